@@ -18,15 +18,15 @@ const module = "github.com/tunedb/tunedb/"
 var layers = []struct{ packages, mustNotKnow []string }{
 	{[]string{"tools"}, nil},
 	{[]string{"skel"}, []string{"trainer", "github.com/dgraph-io"}},
-	{[]string{"opencl/cltune", "opencl/profile", "internal"}, []string{"github.com/dgraph-io"}},
+	{[]string{"opencl/cltune", "opencl/profile", "internal/cltest"}, []string{"github.com/dgraph-io"}},
 	{[]string{"trainer"}, []string{"github.com/ebitengine", "github.com/dgraph-io"}},
 	{[]string{"lookup"}, []string{"github.com/sjwhitworth", "github.com/dgraph-io"}},
 	{[]string{"tunedb/format", "tunedb/fleet"}, nil},
 	{[]string{"tunedb"}, []string{"opencl"}},
 	{[]string{"opencl"}, nil},
-	{[]string{"opencl/clc", "internal/clc"}, []string{"github.com/ebitengine"}},
-	{[]string{"tunedb/model", "internal/sizenet", "internal/tree"}, []string{"github.com/sjwhitworth"}},
-	{[]string{"internal/variantspace", "internal/atomicfile"}, nil},
+	{[]string{"opencl/clc"}, []string{"github.com/ebitengine"}},
+	{[]string{"tunedb/model"}, []string{"github.com/sjwhitworth"}},
+	{[]string{"internal"}, []string{"github.com/ebitengine", "github.com/sjwhitworth", "github.com/dgraph-io"}},
 	{[]string{"tunedb/tune"}, []string{"os", "net", "io/fs"}},
 }
 

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tunedb/tunedb/internal/corpus"
-	"github.com/tunedb/tunedb/internal/sizefit"
 	"github.com/tunedb/tunedb/internal/sizenet"
+	"github.com/tunedb/tunedb/tools/sizemodel/internal/sizefit"
 )
 
 func fitCommand() *cobra.Command {

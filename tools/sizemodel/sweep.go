@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tunedb/tunedb/internal/corpus"
-	"github.com/tunedb/tunedb/internal/synth"
 	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/tools/internal/synth"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/tunedb/tunedb/internal/sizefit"
+	"github.com/tunedb/tunedb/tools/sizemodel/internal/sizefit"
 )
 
 func validateCommand() *cobra.Command {

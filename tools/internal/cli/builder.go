@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tunedb/tunedb/internal/offline"
+	"github.com/tunedb/tunedb/tools/internal/offline"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )

@@ -15,9 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tunedb/tunedb/internal/demo"
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/tools/internal/demo"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

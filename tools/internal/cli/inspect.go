@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tunedb/tunedb/internal/inspect"
-	"github.com/tunedb/tunedb/internal/measure/worker"
+	"github.com/tunedb/tunedb/tools/internal/inspect"
+	"github.com/tunedb/tunedb/tools/internal/measure/worker"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tunedb/tunedb/internal/measure"
 	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tunedb/tunedb/internal/offline"
+	"github.com/tunedb/tunedb/tools/internal/offline"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tunedb/tunedb/internal/corpus"
-	"github.com/tunedb/tunedb/internal/offline"
-	"github.com/tunedb/tunedb/internal/synth"
+	"github.com/tunedb/tunedb/tools/internal/offline"
+	"github.com/tunedb/tunedb/tools/internal/synth"
 )
 
 const defaultSyntheticBudget = 5 * time.Minute

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tunedb/tunedb/internal/measure"
-	"github.com/tunedb/tunedb/internal/measure/worker"
-	"github.com/tunedb/tunedb/internal/offline"
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl/cltune"
+	"github.com/tunedb/tunedb/tools/internal/measure"
+	"github.com/tunedb/tunedb/tools/internal/measure/worker"
+	"github.com/tunedb/tunedb/tools/internal/offline"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tunedb/tunedb/internal/measure/worker"
+	"github.com/tunedb/tunedb/tools/internal/measure/worker"
 )
 
 // workerArgs returns the command line that starts a worker of this program.

@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/tunedb/tunedb/internal/clc/instrument"
-	"github.com/tunedb/tunedb/internal/inspect"
+	"github.com/tunedb/tunedb/tools/internal/inspect"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/tunedb/tunedb/internal/cltest"
-	"github.com/tunedb/tunedb/internal/inspect"
-	"github.com/tunedb/tunedb/internal/measure"
+	"github.com/tunedb/tunedb/tools/internal/inspect"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tools/internal/page"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )

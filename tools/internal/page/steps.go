@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tunedb/tunedb/internal/inspect"
+	"github.com/tunedb/tunedb/tools/internal/inspect"
 )
 
 // A step is the requests that a group's warps make at one place in their runs.

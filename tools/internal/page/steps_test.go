@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tunedb/tunedb/internal/inspect"
+	"github.com/tunedb/tunedb/tools/internal/inspect"
 )
 
 func groupOf(warps [][]int) *inspect.Group {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tunedb/tunedb/internal/clc/instrument"
-	"github.com/tunedb/tunedb/internal/inspect"
+	"github.com/tunedb/tunedb/tools/internal/inspect"
 )
 
 // A page holds about so many work-groups and events of a trace, evenly spaced.

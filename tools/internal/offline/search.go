@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tunedb/tunedb/internal/measure"
-	"github.com/tunedb/tunedb/internal/measure/worker"
 	"github.com/tunedb/tunedb/lookup"
+	"github.com/tunedb/tunedb/tools/internal/measure"
+	"github.com/tunedb/tunedb/tools/internal/measure/worker"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

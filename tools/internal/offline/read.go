@@ -15,7 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tunedb/tunedb/internal/measure"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

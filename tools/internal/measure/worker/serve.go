@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/tunedb/tunedb/internal/measure"
 	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

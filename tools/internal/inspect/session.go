@@ -8,8 +8,8 @@ import (
 
 	"github.com/tunedb/tunedb/internal/clc/cpp"
 	"github.com/tunedb/tunedb/internal/clc/instrument"
-	"github.com/tunedb/tunedb/internal/measure"
 	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

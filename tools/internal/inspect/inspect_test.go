@@ -16,8 +16,8 @@ import (
 
 	"github.com/tunedb/tunedb/internal/clc/instrument"
 	"github.com/tunedb/tunedb/internal/cltest"
-	"github.com/tunedb/tunedb/internal/measure"
 	"github.com/tunedb/tunedb/internal/testenv"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tunedb/tunedb/internal/measure"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tunedb/tunedb/internal/measure"
 	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

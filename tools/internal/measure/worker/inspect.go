@@ -7,8 +7,8 @@ import (
 	"encoding/gob"
 	"slices"
 
-	"github.com/tunedb/tunedb/internal/inspect"
-	"github.com/tunedb/tunedb/internal/measure"
+	"github.com/tunedb/tunedb/tools/internal/inspect"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

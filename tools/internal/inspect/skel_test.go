@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/tunedb/tunedb/internal/cltest"
-	"github.com/tunedb/tunedb/internal/measure"
 	"github.com/tunedb/tunedb/internal/testenv"
 	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

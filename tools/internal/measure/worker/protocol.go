@@ -3,8 +3,8 @@ package worker
 import (
 	"errors"
 
-	"github.com/tunedb/tunedb/internal/measure"
 	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

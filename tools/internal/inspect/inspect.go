@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/tunedb/tunedb/internal/clc/instrument"
-	"github.com/tunedb/tunedb/internal/measure"
 	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 

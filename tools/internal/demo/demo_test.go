@@ -73,7 +73,7 @@ func TestLiveStageLaunchesAndTimes(t *testing.T) {
 	}
 }
 
-// TestRecord renews the recording: go test ./internal/demo -run Record -record recording.json.gz
+// TestRecord renews the recording: go test ./tools/internal/demo -run Record -record recording.json.gz
 func TestRecord(t *testing.T) {
 	if *record == "" {
 		t.Skip("needs -record")

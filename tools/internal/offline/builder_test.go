@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/tunedb/tunedb/internal/cltest"
-	"github.com/tunedb/tunedb/internal/measure/worker"
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/tools/internal/measure/worker"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/tunedb/tunedb/internal/measure"
 	"github.com/tunedb/tunedb/internal/testenv"
 	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tunedb/tunedb/internal/measure"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
