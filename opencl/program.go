@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unsafe"
+
+	"github.com/tunedb/tunedb/internal/utf8text"
 )
 
 const (
@@ -39,7 +41,7 @@ func (e *BuildError) Unwrap() error { return e.Err }
 // Build compiles source. If the compiler rejects it, the error is a [*BuildError].
 func (c *Context) Build(source, options string) (*Program, error) {
 	// Not every compiler skips a byte-order mark.
-	text := cString(strings.TrimPrefix(source, "\ufeff"))
+	text := cString(utf8text.Decode(source))
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
 	pinner.Pin(text)

@@ -27,7 +27,7 @@ var layers = []struct{ packages, mustNotKnow []string }{
 	{[]string{"opencl/clc"}, []string{"github.com/ebitengine"}},
 	{[]string{"tunedb/model"}, []string{"github.com/sjwhitworth"}},
 	{[]string{"internal"}, []string{"github.com/ebitengine", "github.com/sjwhitworth", "github.com/dgraph-io"}},
-	{[]string{"tunedb/tune"}, []string{"os", "net", "io/fs"}},
+	{[]string{"tunedb/tune", "internal/utf8text"}, []string{"os", "net", "io/fs"}},
 }
 
 func within(path, prefix string) bool { return path == prefix || strings.HasPrefix(path, prefix+"/") }

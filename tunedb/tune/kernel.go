@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tunedb/tunedb/internal/utf8text"
 )
 
 // Limits on what a description may hold, far above real use.
@@ -86,7 +88,7 @@ func (k Kernel) Validate() error {
 }
 
 func plainText(text string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	return strings.ReplaceAll(utf8text.Decode(text), "\r\n", "\n")
 }
 
 // fixedOptions drops include directories, which differ between machines (the

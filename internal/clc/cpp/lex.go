@@ -3,6 +3,8 @@ package cpp
 import (
 	"iter"
 	"strings"
+
+	"github.com/tunedb/tunedb/internal/utf8text"
 )
 
 // A lexer splits one file into tokens.
@@ -15,7 +17,7 @@ type lexer struct {
 }
 
 func newLexer(text string) *lexer {
-	text = strings.TrimPrefix(text, "\ufeff")
+	text = utf8text.Decode(text)
 	if strings.Contains(text, "\r") {
 		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	}

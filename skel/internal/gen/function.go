@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/tunedb/tunedb/internal/utf8text"
 )
 
 // maxFunctionBytes bounds a user's text, far above real use.
@@ -31,7 +33,7 @@ func parse(file, text string) (function, error) {
 	if len(text) > maxFunctionBytes {
 		return function{}, &Mistake{Line: 1, Message: fmt.Sprintf("the function is larger than %d MiB", maxFunctionBytes>>20)}
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(utf8text.Decode(text))
 	f := function{file: file, text: text}
 	blank := func(match string) string { return notNewline.ReplaceAllString(match, " ") }
 	code := attribute.ReplaceAllStringFunc(inert.ReplaceAllStringFunc(text, blank), blank)

@@ -45,12 +45,13 @@ func (a *argument) blame(err error) error {
 
 func (a *argument) isBuffer() bool { return a.Pointer && a.Space != clc.Local }
 
-func parseArgument(param clc.Param, text string) (a argument, err error) {
+func parseArgument(param clc.Param, fields []field, text string) (a argument, err error) {
 	a.Param = param
 	var known bool
 	if a.element, known = elementOf(param.Type, param.ElemBytes); !known {
 		return a, errors.New("only numbers, vectors, structs and pointers to them can be supplied")
 	}
+	a.element = a.element.withFields(fields)
 	for _, f := range []form{formRandom, formZero, formLocal, formFile} {
 		if strings.HasPrefix(strings.ToLower(text), string(f)) {
 			a.form = f

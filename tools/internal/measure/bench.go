@@ -35,7 +35,8 @@ type Bench struct {
 	order     []string          // of builds, oldest first
 	timer     tune.Timer
 	judge     judge
-	reference *outcome // nil until Calibrate, and where nothing is checked
+	filler    *opencl.Kernel // of local memory; built when first needed
+	reference *outcome       // nil until Calibrate, and where nothing is checked
 }
 
 var usesAtomics = regexp.MustCompile(`\batom(ic)?_\w+\s*\(`)
@@ -55,7 +56,9 @@ func NewBench(q *opencl.Queue, l Launch, first tune.Config) (*Bench, error) {
 	}
 	var plan *Plan
 	if err == nil {
-		plan, err = NewPlan(l, b.params)
+		typed := l
+		typed.Kernel = l.configured(first) // defines may decide the members of a struct
+		plan, err = NewPlan(typed, b.params)
 	}
 	if err != nil {
 		built.kernel.Release()
@@ -101,25 +104,28 @@ func (b *Bench) Run(ctx context.Context, c tune.Config) (Timing, error) {
 	if err != nil {
 		return Timing{}, err
 	}
-	timing, err := b.time(built.kernel, r)
-	if err != nil || built.checked[c] {
-		return timing, err
+	if built.checked[c] {
+		return b.time(built.kernel, r)
 	}
-	if b.reference != nil {
-		if err := b.verify(built.kernel, c, r); err != nil {
-			return Timing{}, err
+	var timing Timing
+	if b.reference == nil {
+		timing, err = b.time(built.kernel, r)
+	} else {
+		var got *outcome
+		if got, timing, err = b.observe(built, c, r); err == nil {
+			err = b.verify(built.kernel, got)
 		}
+	}
+	if err != nil {
+		return Timing{}, err
 	}
 	timing.Cold, built.checked[c] = true, true
 	return timing, nil
 }
 
-// verify compares what the last launch left with the reference.
-func (b *Bench) verify(k *opencl.Kernel, c tune.Config, r opencl.Range) (err error) {
-	got := &outcome{config: c, r: r}
-	if got.outputs, err = b.args.outputs(); err != nil {
-		return err
-	}
+// verify compares what a launch left with the reference.
+func (b *Bench) verify(k *opencl.Kernel, got *outcome) (err error) {
+	c, r := got.config, got.r
 	wrong := b.judge.check(b.reference, got)
 	if wrong == nil || !b.judge.shapeBlind || r.Global == b.reference.r.Global {
 		return wrong
@@ -206,6 +212,9 @@ func (b *Bench) time(k *opencl.Kernel, r opencl.Range) (Timing, error) {
 // Close frees the bench's kernels and buffers.
 func (b *Bench) Close() {
 	b.args.Release()
+	if b.filler != nil {
+		b.filler.Release()
+	}
 	for _, built := range b.builds {
 		built.kernel.Release()
 	}

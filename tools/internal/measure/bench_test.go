@@ -83,6 +83,14 @@ func TestOutputsAreJudged(t *testing.T) {
 		{name: "another kernel", source: inOut + "out[i] = in[i] + n; }", wrong: map[int]string{16: "out[0]"},
 			ref: Reference{Kernel: &Launch{Kernel: tune.Kernel{Name: "r", Source: `__kernel void r(__global float *out, __global float *in) {
 				out[get_global_id(0)] = in[get_global_id(0)] + 64; }`}}}},
+		{name: "a table left by an earlier size", source: `__kernel void k(__global const int *a, __global int *out) {
+			__local int t[64]; int l = get_local_id(0); t[l] = a[l]; barrier(CLK_LOCAL_MEM_FENCE);
+			out[get_global_id(0)] = t[get_global_id(0) % 64]; }`, sizes: []int{64, 16, 32}, wrong: map[int]string{16: "out", 32: "out"}},
+		{name: "local memory taken for zero", source: `__kernel void k(__global float *out, __local float *s) {
+			out[get_global_id(0)] = max(s[get_local_id(0)], 1.0f); }`, args: map[string]string{"s": "local:local_x"}, sizes: []int{16},
+			err: "local memory that nothing wrote"},
+		{name: "a whole number in a struct", source: `typedef struct { float x; int id; } item;
+			__kernel void k(__global item *p) { p[get_global_id(0)] = (item){1, get_local_size(0)}; }`, wrong: map[int]string{64: "p[0] is 64, not 16"}},
 		{name: "typedefs and structs", source: `typedef ushort count; typedef struct { float x, y, z; } point;
 			__kernel void k(__global point *p, count n, float3 v) { p[get_global_id(0)].z += n * v.z; }`,
 			args: map[string]string{"n": "x", "v": "1, 2, 1/3"}},

@@ -132,17 +132,17 @@ func (a *Arguments) create(b *buffer, source *rand.Rand, limit int, vars Vars) (
 	if most := a.queue.Device().MaxBufferBytes(); int64(b.size()) > most {
 		return fmt.Errorf("%d elements do not fit the device's largest buffer, of %d bytes", b.length, most)
 	}
+	floatLimit := 1
 	if b.limit != nil {
 		if limit, err = b.limit.Count(vars); err != nil {
 			return err
 		}
-	} else if b.element.kind == floating {
-		limit = 1
+		floatLimit = limit
 	}
 	b.release()
 	initial := make([]byte, b.size())
 	if copy(initial, b.file); b.form == formRandom {
-		b.element.randomize(initial, source, limit)
+		b.element.fill(initial, source, floatLimit, limit)
 	}
 	if b.memory, err = opencl.BufferOf(a.queue.Context(), initial); err == nil && !b.Const && b.Space != clc.Constant {
 		b.pristine, err = opencl.BufferOf(a.queue.Context(), initial)

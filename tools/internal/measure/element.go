@@ -33,9 +33,10 @@ var numbers = map[string]number{
 // An element is what a scalar argument is, or what a buffer holds.
 type element struct {
 	number
-	lanes  int  // 3 for a float3
-	size   int  // in bytes; 16 for a float3
-	opaque bool // a struct: its lanes are a guess
+	lanes  int     // 3 for a float3
+	size   int     // in bytes; 16 for a float3
+	opaque bool    // a struct: its lanes are a guess
+	fields []field // of a struct, where the source shows them
 }
 
 var builtinType = regexp.MustCompile(`^(?:atomic_)?([a-z]+)(2|3|4|8|16)?$`)
@@ -56,7 +57,7 @@ func elementOf(name string, size int) (element, bool) {
 	if size%lane.bytes != 0 {
 		lane = numbers["uchar"]
 	}
-	return element{lane, size / lane.bytes, size, true}, size > 0
+	return element{number: lane, lanes: size / lane.bytes, size: size, opaque: true}, size > 0
 }
 
 func (n number) bits(data []byte) uint64 {

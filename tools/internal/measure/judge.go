@@ -46,7 +46,7 @@ func (j *judge) check(want, got *outcome) error {
 		case !b.changedAt(offset):
 			return fmt.Errorf("%w: %s[%d] is not written", tune.Wrong, a.name, offset/a.size)
 		default:
-			return fmt.Errorf("%w: %s[%d] is %.9g, not %.9g", tune.Wrong, a.name, offset/a.size, b.value(b.after[offset:]), a.value(a.after[offset:]))
+			return fmt.Errorf("%w: %s[%d] is %.9g, not %.9g", tune.Wrong, a.name, offset/a.size, b.valueAt(b.after, offset), a.valueAt(a.after, offset))
 		}
 	}
 	return nil
@@ -72,11 +72,11 @@ func (j *judge) firstDifference(want, got *output, writtenOnly bool) int {
 	}
 	near := j.nearness(want)
 	for offset := range want.offsets() {
-		a, b := want.after[offset:], got.after[offset:]
-		if want.bits(a) == got.bits(b) || writtenOnly && !got.changedAt(offset) {
+		n, a, b := want.numberAt(offset), want.after[offset:], got.after[offset:]
+		if n.bits(a) == n.bits(b) || writtenOnly && !got.changedAt(offset) {
 			continue
 		}
-		if want.kind != floating || !near(want.value(a), got.value(b)) {
+		if n.kind != floating || !near(n.value(a), n.value(b)) {
 			return offset
 		}
 	}
@@ -112,7 +112,7 @@ func (j *judge) permuted(want, got *output) bool {
 	var a, b []float64
 	for offset := range want.offsets() {
 		if want.changedAt(offset) || got.changedAt(offset) {
-			a, b = append(a, want.value(want.after[offset:])), append(b, got.value(got.after[offset:]))
+			a, b = append(a, want.valueAt(want.after, offset)), append(b, got.valueAt(got.after, offset))
 		}
 	}
 	slices.Sort(a)

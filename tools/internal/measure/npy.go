@@ -9,15 +9,29 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
+
+// maxNpyHeader is all that version 1 of the format allows; NumPy itself reads 10,000 bytes.
+const maxNpyHeader = 1 << 16
 
 var (
 	npyMagic = []byte("\x93NUMPY")
-	npyType  = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([<>|=]?)([a-zA-Z])(\d+)['"]|\[)`)
-	npyShape = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
-	npyOrder = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*True`)
-	digits   = regexp.MustCompile(`\d+`)
+	npyType  = regexp.MustCompile(`^([<>|=]?)([a-zA-Z])(\d{1,9})$`)
+	// A header is a Python literal, which is YAML once its tuples are lists.
+	tuplesToLists = strings.NewReplacer("(", "[", ")", "]")
 )
+
+// An array is the contents of a .npy file.
+type array struct {
+	data    []byte
+	shape   []int   // without extents of one
+	fields  []field // of one item; a complex number has two
+	size    int     // of one item
+	records bool
+}
 
 // readNpy returns the contents of a NumPy file as elements of the given type.
 func readNpy(path string, e element) ([]byte, error) {
@@ -36,45 +50,114 @@ func readNpy(path string, e element) ([]byte, error) {
 }
 
 func parseNpy(file []byte, e element) ([]byte, error) {
-	header, data, err := splitNpy(file)
+	text, data, err := splitNpy(file)
 	if err != nil {
 		return nil, err
 	}
-	descr, shape := npyType.FindSubmatch(header), npyShape.FindSubmatch(header)
-	if descr == nil || shape == nil {
+	var header struct {
+		Descr   any
+		Fortran bool `yaml:"fortran_order"`
+		Shape   []any
+	}
+	if err := yaml.Unmarshal([]byte(tuplesToLists.Replace(string(text))), &header); err != nil || header.Shape == nil {
 		return nil, errors.New("its header names no shape, or no type of a fixed size")
 	}
-	count, axes := 1, 0
-	for _, text := range digits.FindAll(shape[1], -1) {
-		extent, err := strconv.Atoi(string(text))
-		if err != nil || extent > len(data) || count*extent > len(data) {
-			return nil, errors.New("it is cut short")
+	a := array{data: data}
+	_, a.records = header.Descr.([]any)
+	if err := a.appendType(header.Descr, nil); err != nil {
+		return nil, err
+	}
+	count := 0
+	if a.shape, count, err = parseShape(header.Shape, len(data)); err != nil {
+		return nil, err
+	}
+	switch {
+	case count == 0 || a.size == 0:
+		return nil, errors.New("its array is empty")
+	case len(a.shape) > 1 && header.Fortran:
+		return nil, errors.New("it is in Fortran order; save numpy.ascontiguousarray of it, or of its transpose")
+	case len(data)%a.size != 0 || len(data)/a.size != count:
+		return nil, fmt.Errorf("it holds %d bytes, which is not %d elements of %d bytes", len(data), count, a.size)
+	}
+	return a.as(e)
+}
+
+// parseShape returns the extents above one, and their product, which may not pass most.
+func parseShape(extents []any, most int) (shape []int, count int, err error) {
+	count = 1
+	for _, value := range extents {
+		extent, err := strconv.Atoi(strings.TrimSuffix(fmt.Sprint(value), "L")) // Python 2 wrote 3L
+		if err != nil || extent < 0 || extent > 0 && count > most/extent {
+			return nil, 0, errors.New("it is cut short, or its shape is damaged")
 		}
 		if count *= extent; extent > 1 {
-			axes++
+			shape = append(shape, extent)
 		}
 	}
-	if count == 0 {
-		return nil, errors.New("its array is empty")
+	return shape, count, nil
+}
+
+// appendType adds a type to the item: a code such as "<f4", or a list of
+// members, each a name, a type and perhaps a shape. Padding has the kind V.
+func (a *array) appendType(descr any, path []string) error {
+	members, isRecord := descr.([]any)
+	if !isRecord {
+		return a.appendNumber(fmt.Sprint(descr), path)
 	}
-	if axes > 1 && npyOrder.Match(header) {
-		return nil, errors.New("it is in Fortran order; save numpy.ascontiguousarray of it, or of its transpose")
-	}
-	if len(descr[2]) > 0 {
-		size, _ := strconv.Atoi(string(descr[3])) // too many digits give a size that cannot match
-		if size < 1 || size > len(data) || count*size != len(data) {
-			return nil, fmt.Errorf("it holds %d bytes, which is not %d elements of %s bytes", len(data), count, descr[3])
+	for _, member := range members {
+		parts, _ := member.([]any)
+		if len(parts) < 2 {
+			return errors.New("its header has a damaged list of fields")
 		}
-		if data, err = convert(data, number{descr[2][0], size}, string(descr[1]) == ">", e); err != nil {
-			return nil, err
+		name := parts[0]
+		if titled, _ := name.([]any); len(titled) == 2 {
+			name = titled[1]
 		}
-	} else if !e.opaque {
-		return nil, errors.New("it holds records, and the kernel takes numbers")
+		extents, _ := parts[len(parts)-1].([]any)
+		if len(parts) == 2 {
+			extents = nil
+		}
+		_, count, err := parseShape(extents, len(a.data))
+		for i := 0; i < count && err == nil; i++ {
+			before := a.size
+			if err = a.appendType(parts[1], append(slices.Clip(path), fmt.Sprint(name))); a.size == before {
+				break
+			}
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if len(data)%e.size != 0 {
-		return nil, fmt.Errorf("its %d bytes are no whole number of the kernel's %d-byte elements", len(data), e.size)
+	return nil
+}
+
+func (a *array) appendNumber(code string, path []string) error {
+	match := npyType.FindStringSubmatch(code)
+	if match == nil {
+		return fmt.Errorf("its type %.20q is no OpenCL type", code)
 	}
-	return data, nil
+	size, _ := strconv.Atoi(match[3]) // nine digits fit
+	f, lanes := field{number: number{match[2][0], size}, path: path, bigEndian: match[1] == ">"}, 1
+	switch f.kind {
+	case 'V':
+		lanes = 0
+	case 'b':
+		f.kind = unsigned
+	case 'c':
+		f.number, lanes = number{floating, size / 2}, 2
+	}
+	if lanes > 0 && (!slices.Contains([]int{1, 2, 4, 8}, f.bytes) || f.number == number{floating, 1} ||
+		!slices.Contains([]byte{signed, unsigned, floating}, f.kind)) {
+		return fmt.Errorf("its type %s%s is no OpenCL type", match[2], match[3])
+	}
+	for lane := range lanes {
+		f.offset = a.size + lane*f.bytes
+		a.fields = append(a.fields, f)
+	}
+	if a.size += size; len(a.fields) > maxFields || a.size > len(a.data) && len(path) > 0 {
+		return fmt.Errorf("it is cut short, or its records have more than %d numbers", maxFields)
+	}
+	return nil
 }
 
 func splitNpy(file []byte) (header, data []byte, err error) {
@@ -93,36 +176,8 @@ func splitNpy(file []byte) (header, data []byte, err error) {
 	}
 	if length > len(rest) {
 		return nil, nil, errors.New("it is cut short")
+	} else if length > maxNpyHeader {
+		return nil, nil, fmt.Errorf("its header is larger than %d KiB", maxNpyHeader>>10)
 	}
 	return rest[:length], rest[length:], nil
-}
-
-// convert changes a file's numbers into the kernel's, since NumPy's defaults,
-// float64 and int64, are seldom what a kernel takes.
-func convert(data []byte, from number, bigEndian bool, to element) ([]byte, error) {
-	switch from.kind {
-	case 'b':
-		from.kind = unsigned
-	case 'c': // a complex number is two lanes
-		from = number{floating, from.bytes / 2}
-	}
-	if !slices.Contains([]int{1, 2, 4, 8}, from.bytes) || from == (number{floating, 1}) ||
-		!slices.Contains([]byte{signed, unsigned, floating}, from.kind) {
-		return nil, fmt.Errorf("its type %c%d is no OpenCL type", from.kind, from.bytes)
-	}
-	if bigEndian {
-		for lane := range slices.Chunk(data, from.bytes) {
-			slices.Reverse(lane)
-		}
-	}
-	if from == to.number || to.opaque {
-		return data, nil
-	}
-	converted := make([]byte, len(data)/from.bytes*to.bytes)
-	for i := range len(data) / from.bytes {
-		if err := to.put(converted[i*to.bytes:], from.value(data[i*from.bytes:])); err != nil {
-			return nil, fmt.Errorf("element %d does not fit the kernel's type: %w", i, err)
-		}
-	}
-	return converted, nil
 }

@@ -52,10 +52,11 @@ func (o *outcome) groups() int {
 
 // offsets yields where each lane starts, leaving out the padding of a three-lane vector.
 func (o *output) offsets() iter.Seq[int] {
+	fields := withoutSpare(o.layout())
 	return func(yield func(int) bool) {
 		for start := 0; start < len(o.after); start += o.size {
-			for lane := range o.lanes {
-				if !yield(start + lane*o.bytes) {
+			for i := range fields {
+				if !yield(start + fields[i].offset) {
 					return
 				}
 			}
@@ -64,7 +65,8 @@ func (o *output) offsets() iter.Seq[int] {
 }
 
 func (o *output) changedAt(offset int) bool {
-	return o.bits(o.before[offset:]) != o.bits(o.after[offset:])
+	n := o.numberAt(offset)
+	return n.bits(o.before[offset:]) != n.bits(o.after[offset:])
 }
 
 // written returns the values that the launch changed, sorted, and the number of
@@ -72,7 +74,7 @@ func (o *output) changedAt(offset int) bool {
 func (o *output) written() (values []float64, span int) {
 	for offset := range o.offsets() {
 		if o.changedAt(offset) {
-			values, span = append(values, o.value(o.after[offset:])), offset/o.size+1
+			values, span = append(values, o.valueAt(o.after, offset)), offset/o.size+1
 		}
 	}
 	slices.Sort(values)
@@ -83,7 +85,9 @@ func (o *output) written() (values []float64, span int) {
 func (o *output) typical() float64 {
 	const samples = 1024
 	var magnitudes []float64
-	for offset, step := 0, (len(o.after)/o.size/samples|1)*o.size; offset < len(o.after); offset += step {
+	fields := o.layout()
+	first := fields[slices.IndexFunc(fields, func(f field) bool { return f.number == o.number })].offset
+	for offset, step := first, (len(o.after)/o.size/samples|1)*o.size; offset < len(o.after); offset += step {
 		if x := math.Abs(o.value(o.after[offset:])); o.changedAt(offset) && x < math.Inf(1) {
 			magnitudes = append(magnitudes, x)
 		}

@@ -25,8 +25,12 @@ func NewPlan(l Launch, params []clc.Param) (*Plan, error) {
 	plan := &Plan{launch: l}
 	var names []string
 	var errs []error
+	var fields map[string][]field
 	for _, param := range params {
-		arg, err := parseArgument(param, strings.TrimSpace(l.Args[param.Name]))
+		if e, known := elementOf(param.Type, param.ElemBytes); known && e.opaque && fields == nil {
+			fields = structFields(l.Kernel)
+		}
+		arg, err := parseArgument(param, fields[param.Name], strings.TrimSpace(l.Args[param.Name]))
 		plan.args, names, errs = append(plan.args, arg), append(names, param.Name), append(errs, arg.blame(err))
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Args)) {

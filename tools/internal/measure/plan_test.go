@@ -99,7 +99,7 @@ func TestNpyAsNumPyWritesIt(t *testing.T) {
 import numpy as np
 a = np.array([[1, 2], [3, 4]])
 for name, array in dict(long=a, big=a.astype(">f4"), half=a.astype("f2"), complex=np.array([1+2j, 3+4j]),
-        fortran=np.asfortranarray(a), text=np.array(["ab"]), empty=a[:0], records=np.zeros(2, "f4,f4"), fraction=a / 2).items():
+        fortran=np.asfortranarray(a), text=np.array(["ab"]), empty=a[:0], records=np.array([(1, 2), (3, 4)], "f4,f4"), fraction=a / 2).items():
     np.save(name, array)
 np.lib.format.write_array(open("three.npy", "wb"), a, version=(3, 0))
 np.savez("zipped.npy", a)`)
@@ -108,13 +108,13 @@ np.savez("zipped.npy", a)`)
 		t.Skipf("no NumPy: %v: %s", err, output)
 	}
 	int2, _ := elementOf("int2", 0)
-	for _, name := range []string{"long", "big", "half", "complex", "three"} {
+	for _, name := range []string{"long", "big", "half", "complex", "three", "records"} {
 		if got, err := readNpy(filepath.Join(dir, name+".npy"), int2); err != nil || !bytes.Equal(got, encoded(binary.LittleEndian, []int32{1, 2, 3, 4})) {
 			t.Errorf("%s: got %x, %v", name, got, err)
 		}
 	}
 	for name, cause := range map[string]string{
-		"fortran.npy": "Fortran order", "text.npy": "not 1 elements", "empty.npy": "empty", "records.npy": "records",
+		"fortran.npy": "Fortran order", "text.npy": "U2 is no OpenCL type", "empty.npy": "empty",
 		"fraction.npy": "element 0 does not fit", "zipped.npy.npz": "not a .npy file",
 	} {
 		_, err := readNpy(filepath.Join(dir, name), int2)
@@ -146,7 +146,8 @@ func TestKernelOfAFile(t *testing.T) {
 		"__kernel void a() { syntax error ( }":                        "a",
 		"kernel void a() {} kernel void c() {}":                       "one of a, c",
 		"void a() {}":                                                 "no __kernel",
-		"\xff\xfek\x00":                                               "UTF-16",
+		"k\x00":                                                       "UTF-16",
+		"\xff\xfe" + strings.Join(strings.Split("kernel void a() {}", ""), "\x00") + "\x00": "a",
 	} {
 		check(t, os.WriteFile(path, []byte(source), 0o600))
 		if l, err := LaunchOfFile(path, "", ""); len(want) > 1 {

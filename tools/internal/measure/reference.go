@@ -75,12 +75,7 @@ func (b *Bench) outcomeOf(c tune.Config) (*outcome, Timing, error) {
 	if err != nil {
 		return nil, Timing{}, err
 	}
-	timing, err := b.time(built.kernel, r)
-	if err != nil {
-		return nil, timing, err
-	}
-	outputs, err := b.args.outputs()
-	return &outcome{c, r, outputs}, timing, err
+	return b.observe(built, c, r)
 }
 
 // nominate runs the panel until a quorum agrees, or the given number have run.

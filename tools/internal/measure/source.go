@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tunedb/tunedb/internal/utf8text"
 	"github.com/tunedb/tunedb/opencl/clc"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -29,9 +30,9 @@ func LaunchOfFile(path, name, options string) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
-	k := tune.Kernel{Name: name, Source: string(text), Options: options}
+	k := tune.Kernel{Name: name, Source: string(utf8text.Decode(text)), Options: options}
 	if strings.Contains(k.Source, "\x00") {
-		return Launch{}, fmt.Errorf("%s holds NUL bytes; OpenCL compilers read UTF-8, not UTF-16 or binaries", path)
+		return Launch{}, fmt.Errorf("%s holds NUL bytes, so it is a binary, or UTF-16 without a byte-order mark", path)
 	}
 	k.Headers = clc.Headers(k.Source, options, dir)
 	if k.Name == "" {

@@ -15,11 +15,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tunedb/tunedb/internal/utf8text"
 	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
-
-const maxJobsBytes = 64 << 20
 
 // ReadJobs reads a jobs file, or standard input for "-". Paths in it are relative to its directory.
 func ReadJobs(path string) ([]Job, error) {
@@ -55,11 +54,11 @@ func readEntries(path string) (entries []jobEntry, err error) {
 		}
 		defer in.Close()
 	}
-	text, err := io.ReadAll(io.LimitReader(in, maxJobsBytes+1))
+	text, err := io.ReadAll(io.LimitReader(utf8text.NewReader(in), maxJobsBytes+1))
 	if err != nil {
 		return nil, err
-	} else if len(text) > maxJobsBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxJobsBytes>>20)
+	} else if err := checkYAMLSize(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {

@@ -175,3 +175,23 @@ func TestMissesTakeArgumentsFromNamesOrAJobsFile(t *testing.T) {
 		}
 	}
 }
+
+func TestCostlyFilesAreRefused(t *testing.T) {
+	var keys, aliases strings.Builder
+	for i := range maxMappingKeys + 1 {
+		fmt.Fprintf(&keys, "a%d: 1,", i)
+		aliases.WriteString("- {datasets: *many}\n")
+	}
+	for text, cause := range map[string]string{
+		minimal + "  args: {" + keys.String() + "}":                                          "line 5: a mapping has more than 1000 keys",
+		minimal + "  args: {" + strings.Repeat("a: 1,", 900) + "}":                           `key "a" is already defined`,
+		minimal + "  local: [" + strings.Repeat("1,", maxJobsValues) + "]":                   "split it",
+		minimal + "#" + strings.Repeat(" ", maxJobsBytes):                                    "larger than 16 MiB",
+		"jobs:\n- datasets: &many [" + strings.Repeat("1,", 1000) + "]\n" + aliases.String(): "aliases",
+		"jobs: &self [*self]": "aliases",
+	} {
+		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%.80q: got %.200v, want %q", text, err, cause)
+		}
+	}
+}

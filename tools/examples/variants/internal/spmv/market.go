@@ -14,8 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/tunedb/tunedb/internal/utf8text"
 )
 
 // Limits on a file. The kernels index with 32 bits.
@@ -48,7 +47,7 @@ func ReadFile(path string) (*Matrix, error) {
 // Read reads a matrix in Matrix Market format: coordinate or array; real, integer
 // or pattern; general, symmetric or skew-symmetric.
 func Read(text io.Reader) (*Matrix, error) {
-	r := marketReader{lines: bufio.NewScanner(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))}
+	r := marketReader{lines: bufio.NewScanner(utf8text.NewReader(text))}
 	r.lines.Buffer(nil, maxLine)
 	r.lines.Split(scanLines)
 	var err error
