@@ -141,6 +141,25 @@ func BenchmarkChoose(b *testing.B) {
 	}
 }
 
+// BenchmarkChooseFor is a warm ChooseFor with an own size and arguments, of which three matter.
+func BenchmarkChooseFor(b *testing.B) {
+	site := prepareSite(b, openTuner(b, b.TempDir()), gpu, smear)
+	args := smearArgs(1920, 5, 0)
+	choose := job{benchBatch, func() {
+		sum := 0
+		for i := range benchBatch {
+			width, height := benchExtents(i)
+			args[len(args)-1] = float64(i)
+			sum += int(site.ChooseFor(tune.Launch{Dataset: tune.Grid(width, height), Args: args, HasOwn: true}).Source())
+		}
+		sink.Add(int64(sum))
+	}}
+	choose.run()
+	ns := timeJobs(b, choose, mapLookups())
+	b.ReportMetric(ns[0]/ns[1], "x-map")
+	allocsOf(b, choose)
+}
+
 // BenchmarkContendedChoose is Choose while every other core chooses too, and
 // timings of the same datasets are recorded and flushed. x-warm is its cost
 // over that on a site that is left alone.

@@ -14,8 +14,9 @@ const maxSpaces = 64
 
 // A spaceKey tells apart the spaces of one site.
 type spaceKey struct {
+	predictorKey
 	set  string
-	dims int
+	own  hostSize
 	grid tune.Size // one that has the same sizes as the dataset's
 }
 
@@ -23,18 +24,18 @@ type spaceKey struct {
 // or the legal work-group sizes.
 func (s *Site) spaceFor(c *cell, exact []*evidence) *space {
 	k := c.knowledge
-	key := spaceKey{set: sizesSet, dims: c.dataset.Dims()}
+	key := spaceKey{predictorKey: predictorKey{c.analysis, c.dataset.Dims()}, set: sizesSet, own: c.hostSize}
 	if key.dims == 0 {
 		key.dims = s.guessDims(exact)
 	}
 	if s.given != nil {
-		return k.space(key, func() *space { return s.givenSpace(k, key.dims) })
+		return k.space(key, func() *space { return s.givenSpace(k, key) })
 	}
 	if s.stored {
 		key.set = s.storedSet(c, exact)
 	}
 	if key.set != sizesSet {
-		build := func() *space { return s.newSpace(k, storedCandidates(c, key.set), key.dims) }
+		build := func() *space { return s.newSpace(k, storedCandidates(c, key.set), key) }
 		if len(c.fetched) > 0 {
 			return build()
 		}
@@ -85,11 +86,12 @@ func (s *Site) guessDims(exact []*evidence) int {
 // givenSpace holds the host's candidates. If a grid can make them all illegal,
 // it adds the first with its size left to the driver, unless the kernel's results
 // may depend on the size: a launch that the driver refuses is better than a wrong one.
-func (s *Site) givenSpace(k *knowledge, dims int) *space {
+func (s *Site) givenSpace(k *knowledge, key spaceKey) *space {
+	given, dims := key.own.addTo(s, s.given, key.dims), key.dims
 	first := s.given[slices.IndexFunc(s.given, func(c *candidate) bool { return s.check(c, tune.Size{}) == nil })]
 	if !s.kernel.RequiredSize.IsZero() || s.analysis.UsesGroupShape ||
-		slices.ContainsFunc(s.given, func(c *candidate) bool { return s.check(c, tune.Size{1, 1, 1}) == nil }) {
-		return s.newSpace(k, s.given, dims)
+		slices.ContainsFunc(given, func(c *candidate) bool { return s.check(c, tune.Size{1, 1, 1}) == nil }) {
+		return s.newSpace(k, given, key)
 	}
 	var zeros []tune.Param
 	for name, zero := range tune.Local(make([]int, max(dims, first.local.Dims()))...).All() {
@@ -99,8 +101,8 @@ func (s *Site) givenSpace(k *knowledge, dims int) *space {
 	if last.onlySize {
 		last.index = -1
 	}
-	sp := s.newSpace(k, append(slices.Clip(s.given), last), dims)
-	sp.lastResort = len(s.given)
+	sp := s.newSpace(k, append(slices.Clip(given), last), key)
+	sp.lastResort = len(given)
 	return sp
 }
 
@@ -153,7 +155,7 @@ func (s *Site) sizeSpace(k *knowledge, key spaceKey, more []tune.Size) *space {
 	for slot, size := range sizes {
 		candidates[slot] = s.sizeCandidate(inDims(size, key.dims), key.dims)
 	}
-	return s.newSpace(k, candidates, key.dims)
+	return s.newSpace(k, key.own.addTo(s, candidates, key.dims), key)
 }
 
 func (s *Site) sizeCandidate(size tune.Size, dims int) *candidate {

@@ -5,18 +5,20 @@ import (
 	"time"
 
 	"github.com/tunedb/tunedb/lookup/internal/learn"
+	"github.com/tunedb/tunedb/opencl/clc"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// A cell is a site's state for one dataset.
+// A cell is a site's state for one kind of launch.
 type cell struct {
 	// What Choose reads.
-	dataset tune.Dataset
-	answer  atomic.Uint32
-	epoch   atomic.Uint32 // the site's, when the prior was worked out
-	time    atomic.Int64
+	key    launchKey
+	answer atomic.Uint32
+	epoch  atomic.Uint32 // the site's, when the prior was worked out
+	time   atomic.Int64
 
 	// Fixed when the cell is made.
+	scenario
 	site       *Site
 	space      *space
 	recordable bool
@@ -41,6 +43,13 @@ type cell struct {
 	guessSource  Source      // what the answer rests on while nothing is timed
 	neighbours   neighbours
 	priorVersion uint64
+}
+
+// A scenario is what a site works out of a launch when it first sees one like it.
+type scenario struct {
+	dataset  tune.Dataset // as it is stored: with the buckets of the arguments that matter
+	analysis *clc.Analysis
+	hostSize hostSize
 }
 
 // An answer is what a cell tells Choose, packed into one word.

@@ -56,7 +56,8 @@ func (c Choice) Config() tune.Config { return c.candidate().config }
 
 // Index returns the choice's place among the site's [Candidates]. It is -1 if
 // the site has none, or if they are work-group sizes of which none is legal for
-// the dataset, so that the choice is left to the driver.
+// the dataset, so that the choice is left to the driver, or if the choice is the
+// host's own size and that is not among them.
 func (c Choice) Index() int { return c.candidate().index }
 
 // Local returns the work-group size to launch with. If it is zero, pass NULL.
@@ -78,6 +79,15 @@ func (c Choice) Global() tune.Size {
 		return extents.RoundUp(chosen.local)
 	}
 	return extents
+}
+
+// Dataset returns the dataset that the choice's timing is stored under: the
+// host's, with [tune.Dataset.Args] for the arguments that matter.
+func (c Choice) Dataset() tune.Dataset {
+	if c.cell == nil {
+		return tune.Dataset{}
+	}
+	return c.cell.dataset
 }
 
 // Source returns what the choice rests on.

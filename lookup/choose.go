@@ -11,10 +11,25 @@ import (
 // Choose returns the configuration to launch next for a dataset. It is always
 // legal, and may be a trial unless the site is frozen.
 func (s *Site) Choose(dataset tune.Dataset) Choice {
-	c := s.table.Load().find(dataset)
+	c := s.table.Load().find(dataset, 0)
 	if c == nil {
-		c = s.meet(dataset)
+		c = s.meet(&tune.Launch{Dataset: dataset})
 	}
+	return s.choose(c)
+}
+
+// ChooseFor is [Site.Choose] for a host that can tell the launch's arguments, or
+// the size that it would have used, which both make the answer better. It keeps
+// no reference to the arguments.
+func (s *Site) ChooseFor(launch tune.Launch) Choice {
+	c := s.table.Load().find(launch.Dataset, s.detailOf(&launch))
+	if c == nil {
+		c = s.meet(&launch)
+	}
+	return s.choose(c)
+}
+
+func (s *Site) choose(c *cell) Choice {
 	answer := c.published()
 	choice := answer.choice(c)
 	if answer&(hasTrial|hasMail) != 0 || s.outdated(c, answer) {
@@ -51,8 +66,11 @@ func (s *Site) lock(wait bool) bool {
 }
 
 // Best returns the best configuration known for a dataset. It is never a trial.
-func (s *Site) Best(dataset tune.Dataset) Choice {
-	c := s.cellOf(dataset)
+func (s *Site) Best(dataset tune.Dataset) Choice { return s.BestFor(tune.Launch{Dataset: dataset}) }
+
+// BestFor is to [Site.Best] what [Site.ChooseFor] is to Choose.
+func (s *Site) BestFor(launch tune.Launch) Choice {
+	c := s.mostTimed(s.cellOf(launch))
 	if answer := c.published(); answer&hasMail != 0 || s.outdated(c, answer) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -65,7 +83,12 @@ func (s *Site) Best(dataset tune.Dataset) Choice {
 // so that its timing can be recorded. It reports false if the configuration is
 // not among the site's candidates for the dataset, or is not legal.
 func (s *Site) Insist(dataset tune.Dataset, config tune.Config) (Choice, bool) {
-	c := s.cellOf(dataset)
+	return s.InsistFor(tune.Launch{Dataset: dataset}, config)
+}
+
+// InsistFor is to [Site.Insist] what [Site.ChooseFor] is to Choose.
+func (s *Site) InsistFor(launch tune.Launch, config tune.Config) (Choice, bool) {
+	c := s.cellOf(launch)
 	local, _ := config.Local()
 	slot, found := c.space.find(config, local)
 	if !found || c.space.bySize != nil && !config.IsLocal() {
@@ -139,7 +162,7 @@ func (s *Site) current(c *cell, slot int) (*cell, int) {
 		return c, slot
 	}
 	chosen := c.space.candidates[slot]
-	if c = s.table.Load().find(c.dataset); c != nil {
+	if c = s.table.Load().find(c.key.dataset, c.key.detail); c != nil {
 		if slot, found := c.space.find(chosen.config, chosen.local); found {
 			return c, slot
 		}

@@ -84,11 +84,13 @@ type position struct {
 	logs [3]float32
 	// kind is the dataset without its size, types and features.
 	kind tune.Dataset
+	args map[string]float64
 }
 
 func positionOf(dataset tune.Dataset) (p position) {
 	var zeros [3]int
 	p.kind = tune.Grid(zeros[:dataset.Dims()]...).WithTag(dataset.Tag())
+	p.args = dataset.Args()
 	for axis, extent := range dataset.Extents() {
 		if extent > 1 {
 			p.logs[axis] = float32(math.Log2(float64(extent)))
@@ -100,13 +102,14 @@ func positionOf(dataset tune.Dataset) (p position) {
 // distanceTo says how unlike the cell's scenario the evidence's is.
 func (e *evidence) distanceTo(c *cell) float32 {
 	const perDoubling, perDoublingOfItems, otherKind, uncompared = 0.35, 0.35, 3, 3
+	const perDoublingOfArgs = 0.5
 	distance, items := e.from.distance, float32(0)
 	for axis := range e.position.logs {
 		step := e.position.logs[axis] - c.position.logs[axis]
 		distance += perDoubling * abs(step)
 		items += step
 	}
-	distance += perDoublingOfItems * abs(items)
+	distance += perDoublingOfItems*abs(items) + perDoublingOfArgs*argsDistance(e.position.args, c.position.args)
 	if e.position.kind != c.position.kind {
 		distance += otherKind
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tunedb/tunedb/lookup/internal/learn"
+	"github.com/tunedb/tunedb/opencl/clc"
 	"github.com/tunedb/tunedb/tunedb/model"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -37,8 +38,10 @@ type Explanation struct {
 	OtherParams []string `json:"other_params,omitempty"`
 
 	Features map[string]float64 `json:"kernel_features,omitempty"` // what the model knows of the kernel
-	Reasons  []model.Reason     `json:"input_features,omitempty"`  // the input's features that decided
-	Notes    []string           `json:"notes,omitempty"`
+	// Arguments says which of the kernel's arguments were given, which were guessed and which matter.
+	Arguments []clc.Argument `json:"arguments,omitempty"`
+	Reasons   []model.Reason `json:"input_features,omitempty"` // the input's features that decided
+	Notes     []string       `json:"notes,omitempty"`
 }
 
 // A Ranked is one candidate in an [Explanation].
@@ -74,13 +77,23 @@ type Miss struct {
 
 // Explain returns the evidence behind [Site.Best]. It is not for the launch path.
 func (s *Site) Explain(dataset tune.Dataset) Explanation {
-	c := s.cellOf(dataset)
+	return s.ExplainFor(tune.Launch{Dataset: dataset})
+}
+
+// ExplainFor returns the evidence behind [Site.BestFor].
+func (s *Site) ExplainFor(launch tune.Launch) Explanation {
+	c := s.mostTimed(s.cellOf(launch))
+	dataset := c.dataset
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.update(c)
 	x := Explanation{
 		Answer: c.published().choice(c), Device: s.device, DeviceID: s.device.ID(), Kernel: s.kernel.Name,
-		KernelID: s.kernelID, Dataset: dataset.String(), Features: s.analysis.Features, Notes: slices.Clone(s.analysis.Notes),
+		KernelID: s.kernelID, Dataset: dataset.String(), Features: c.analysis.Features, Notes: slices.Clone(c.analysis.Notes),
+		Arguments: s.explainArguments(launch.Args),
+	}
+	if c.hostSize.given && c.hostSize.slotIn(c.space) == x.Answer.answer.slot() && x.Answer.Source() < Measured {
+		x.Notes = append(x.Notes, "the answer is the host's own size, since no other is expected to gain more than the model's doubt")
 	}
 	x.rank(c)
 	x.exclude(c)
@@ -105,6 +118,17 @@ func (s *Site) Explain(dataset tune.Dataset) Explanation {
 		}
 	}
 	return x
+}
+
+// explainArguments gives this launch's values, where a shared analysis has those of an earlier one.
+func (s *Site) explainArguments(args []float64) []clc.Argument {
+	all := slices.Clone(s.analysis.Arguments)
+	for i, value := range args[:min(len(args), len(all))] {
+		if a := &all[i]; a.Guessed && !math.IsNaN(tune.Bucket(value)) {
+			a.Value, a.Given, a.Guessed = value, true, false
+		}
+	}
+	return all
 }
 
 func (x *Explanation) rank(c *cell) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tunedb/tunedb/opencl/clc"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/model"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -25,7 +26,7 @@ type knowledge struct {
 	relatives []relative // nearest first
 	datasets  int        // stored for this very device and kernel
 	evidence  []*evidence
-	byDataset map[tune.Dataset][]*evidence // of this very device and kernel
+	byDataset map[tune.Dataset][]*evidence // of this very device and kernel, by the dataset without its arguments
 	unloaded  [][]relative
 	pins      map[tune.Dataset]tune.Config
 	// favourites are work-group sizes that have won or were pinned, and failed
@@ -37,7 +38,7 @@ type knowledge struct {
 	selector        *model.Selector
 	selectorVersion uint64
 
-	predictors [3]*model.Predictor
+	predictors map[predictorKey]*model.Predictor
 	spaces     map[spaceKey]*space
 }
 
@@ -51,7 +52,7 @@ func (s *Site) reload() error {
 		return err
 	}
 	k := &knowledge{
-		relatives: s.relativesAmong(pairs), sizes: s.tuner.sizesModel(), spaces: map[spaceKey]*space{},
+		relatives: s.relativesAmong(pairs), sizes: s.tuner.sizesModel(), spaces: map[spaceKey]*space{}, predictors: map[predictorKey]*model.Predictor{},
 		byDataset: map[tune.Dataset][]*evidence{}, pins: map[tune.Dataset]tune.Config{},
 	}
 	s.loadSelector(k, old)
@@ -133,7 +134,7 @@ func (k *knowledge) index() {
 		if !e.from.same {
 			continue
 		}
-		k.byDataset[e.dataset] = append(k.byDataset[e.dataset], e)
+		k.byDataset[e.dataset.WithArgs(nil)] = append(k.byDataset[e.dataset.WithArgs(nil)], e)
 		for _, standing := range e.standings {
 			if recursOnOtherDatasets(standing.Failure) && !failed[standing.Config] {
 				failed[standing.Config], k.failed = true, append(k.failed, standing.Config)
@@ -167,28 +168,41 @@ func (k *knowledge) fetch(s *Site, dataset tune.Dataset) []*evidence {
 	return nil
 }
 
-// exact returns the evidence of the cell's very scenario.
+// exact returns the evidence of the cell's very scenario, or else that of the most
+// measured one that stands for it.
 func (k *knowledge) exact(c *cell) []*evidence {
 	var exact []*evidence
-	for _, e := range c.fetched {
+	var standIn *evidence
+	stored := slices.Concat(c.fetched, k.byDataset[c.dataset.WithArgs(nil)])
+	for _, e := range stored {
 		if e.from.same && e.dataset == c.dataset {
 			exact = append(exact, e)
+		} else if e.from.same && standsFor(e.dataset, c.dataset) && e.events() > standIn.events() {
+			standIn = e
 		}
 	}
-	if exact == nil {
-		return k.byDataset[c.dataset]
+	if exact != nil || standIn == nil {
+		return exact
 	}
-	return exact
+	return slices.DeleteFunc(stored, func(e *evidence) bool { return !e.from.same || e.dataset != standIn.dataset })
 }
 
 // pin returns the configuration that is pinned for a dataset or for all.
 func (k *knowledge) pin(dataset tune.Dataset) tune.Config {
-	return cmp.Or(k.pins[dataset], k.pins[tune.Dataset{}])
+	return cmp.Or(k.pins[dataset], k.pins[dataset.WithArgs(nil)], k.pins[tune.Dataset{}])
 }
 
-func (k *knowledge) predictor(s *Site, dims int) *model.Predictor {
-	if k.predictors[dims-1] == nil {
-		k.predictors[dims-1] = k.sizes.For(s.device, s.analysis.Features, dims)
+type predictorKey struct {
+	analysis *clc.Analysis
+	dims     int
+}
+
+func (k *knowledge) predictor(s *Site, key predictorKey) *model.Predictor {
+	if k.predictors[key] == nil {
+		if len(k.predictors) >= maxAnalyses {
+			clear(k.predictors)
+		}
+		k.predictors[key] = k.sizes.For(s.device, key.analysis.Features, key.dims)
 	}
-	return k.predictors[dims-1]
+	return k.predictors[key]
 }

@@ -17,23 +17,27 @@ const (
 	armBytes      = 200
 )
 
-func (s *Site) cellOf(dataset tune.Dataset) *cell {
-	if c := s.table.Load().find(dataset); c != nil {
+func (s *Site) cellOf(launch tune.Launch) *cell {
+	if c := s.table.Load().find(launch.Dataset, s.detailOf(&launch)); c != nil {
 		return c
 	}
-	return s.meet(dataset)
+	return s.meet(&launch)
 }
 
-// meet makes the cell for a dataset that the site sees for the first time.
-func (s *Site) meet(dataset tune.Dataset) *cell {
-	fetched := s.knowledge.Load().fetch(s, dataset)
+// meet makes the cell for a kind of launch that the site sees for the first time.
+func (s *Site) meet(launch *tune.Launch) *cell {
+	key, seen := launchKey{launch.Dataset, s.detailOf(launch)}, scenario{s.scenarioOf(launch), s.analysisOf(launch), s.hostSizeOf(launch)}
+	fetched := s.knowledge.Load().fetch(s, seen.dataset)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c := s.table.Load().find(dataset); c != nil {
+	if c := s.table.Load().find(key.dataset, key.detail); c != nil {
 		return c
 	}
 	s.datasets++
-	c := s.newCell(dataset, fetched)
+	if key.detail != 0 {
+		s.detailed.Store(true)
+	}
+	c := s.newCell(key, seen, fetched)
 	s.insert(c)
 	if c.recordable && c.own == nil && c.pinned == learn.None && (s.mode != Frozen || s.misses) && s.datasets <= maxCells {
 		s.tuner.journal.add(note{cell: c, miss: true})
@@ -41,17 +45,17 @@ func (s *Site) meet(dataset tune.Dataset) *cell {
 	return c
 }
 
-func (s *Site) newCell(dataset tune.Dataset, fetched []*evidence) *cell {
-	k := s.knowledge.Load()
+func (s *Site) newCell(key launchKey, seen scenario, fetched []*evidence) *cell {
+	k, dataset := s.knowledge.Load(), seen.dataset
 	c := &cell{
-		dataset: dataset, site: s, recordable: !dataset.Empty() && dataset.Validate() == nil,
+		key: key, scenario: seen, site: s, recordable: !dataset.Empty() && dataset.Validate() == nil,
 		position: positionOf(dataset), knowledge: k, fetched: fetched, pinned: learn.None,
 	}
 	exact := k.exact(c)
 	c.space = s.spaceFor(c, exact)
 	c.grid = c.space.gridOf(dataset)
 	c.own = c.space.pick(exact, s.timer)
-	c.admitted.Store(len(exact) > 0)
+	c.admitted.Store(len(exact) > 0 && exact[0].dataset == dataset)
 	c.learner = learn.New(len(c.space.candidates), s.armsFor(c))
 	s.reserve(c)
 	s.markIllegal(c)
@@ -81,7 +85,7 @@ func (s *Site) reserve(c *cell) {
 		s.workspace.Reserve(&c.learner)
 		s.recent.reserve(candidates)
 	}
-	if need := maxFactors * candidates; cap(s.spread.Factors) < need && (s.mode != Frozen || c.own != nil) {
+	if need := maxFactors * candidates; cap(s.spread.Factors) < need && (s.mode != Frozen || c.own != nil || c.hostSize.given) {
 		s.spread.Factors = make([]float32, 0, need)
 	}
 }
@@ -100,10 +104,16 @@ func (s *Site) markIllegal(c *cell) {
 	}
 }
 
+// borrows reports whether the cell's stored timings can order its candidates, but
+// not be compared with the host's.
+func (s *Site) borrows(c *cell) bool {
+	return c.own != nil && (c.space.borrows(c.own, s.timer) || c.own.dataset != c.dataset)
+}
+
 // load gives the cell its pin and the stored timings of its own scenario.
 func (s *Site) load(c *cell) {
 	if c.own != nil {
-		c.borrowed = c.space.borrows(c.own, s.timer)
+		c.borrowed = s.borrows(c)
 		for i := range c.own.standings {
 			standing := &c.own.standings[i]
 			slot, found := c.space.find(standing.Config, standing.Group)
@@ -158,7 +168,7 @@ func (s *Site) renew(c *cell, modelChanged bool) {
 	loaded, pin := c.own.events(), c.knowledge.pin(c.dataset)
 	c.knowledge, c.fetched = k, fetched
 	news := int64(c.space.pick(k.exact(c), s.timer).events() - loaded)
-	if c.own != nil && c.space.borrows(c.own, s.timer) {
+	if s.borrows(c) {
 		news += int64(loaded) // the host's own timings have replaced the borrowed ones
 	}
 	if records := c.records.Load(); records > 0 && 0 <= news && news <= records && pin == k.pin(c.dataset) && !modelChanged {
@@ -166,7 +176,7 @@ func (s *Site) renew(c *cell, modelChanged bool) {
 		s.update(c)
 		return
 	}
-	renewed := s.newCell(c.dataset, fetched)
+	renewed := s.newCell(c.key, c.scenario, fetched)
 	for slot, mark := range c.learner.Marks {
 		// A frozen site's failures are nowhere else.
 		if old := c.space.candidates[slot]; s.mode == Frozen && (mark == learn.Failed || mark == learn.Wrong) && !c.own.failed(old.config) {

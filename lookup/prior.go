@@ -120,6 +120,7 @@ func (s *Site) believe(c *cell) {
 		addRisk(c, penalty)
 	}
 	s.guess(c, penalty)
+	s.preferHostSize(c)
 }
 
 // addRisk makes a guess go by the root mean square of a candidate's slowdowns in

@@ -28,13 +28,17 @@ type Site struct {
 
 	// Fixed by Prepare.
 	siteSettings
-	device   tune.Device
-	kernel   tune.Kernel
-	kernelID tune.ID
-	analysis clc.Analysis
-	limits   tune.Limits
-	given    []*candidate // for siteSettings.candidates
+	device    tune.Device
+	kernel    tune.Kernel
+	kernelID  tune.ID
+	analysed  tune.Kernel  // the same, with the stored source if the host gave none
+	analysis  clc.Analysis // without a launch's arguments
+	mattering []int        // the positions of the arguments that tell scenarios apart
+	limits    tune.Limits
+	given     []*candidate // for siteSettings.candidates
 
+	detailed  atomic.Bool // some launch has given its arguments or its own size
+	analyses  launchAnalyses
 	knowledge atomic.Pointer[knowledge]
 	reloading sync.Mutex
 	admitted  atomic.Int64 // datasets that this site has added to the database
@@ -114,7 +118,8 @@ func (s *Site) describe(kernel tune.Kernel) {
 		kernel, _, _ = s.tuner.db.Kernel(s.resolveKernel(pairs))
 	}
 	if kernel.Source != "" {
-		s.analysis = clc.Analyze(kernel)
+		s.analysed, s.analysis = kernel, clc.Analyze(kernel)
+		s.mattering = matteringOf(s.analysis.Arguments)
 		s.kernel.RequiredSize = cmp.Or(s.kernel.RequiredSize, s.analysis.RequiredSize)
 	}
 	s.limits = tune.LimitsOf(s.device, s.kernel)

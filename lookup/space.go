@@ -63,7 +63,8 @@ func setOf(config tune.Config) string {
 func joinedNames(config tune.Config) string { return strings.Join(config.Names(), ",") }
 
 // newSpace indexes candidates, and gives them a ranker if the model can judge them.
-func (s *Site) newSpace(k *knowledge, candidates []*candidate, dims int) *space {
+func (s *Site) newSpace(k *knowledge, candidates []*candidate, key spaceKey) *space {
+	dims := key.dims
 	sp := &space{candidates: candidates, set: sizesSet, dims: dims, lastResort: learn.None, marks: make([]learn.Mark, len(candidates))}
 	sizes, ownSizes := make([]tune.Size, len(candidates)), true
 	for slot, c := range candidates {
@@ -91,7 +92,7 @@ func (s *Site) newSpace(k *knowledge, candidates []*candidate, dims int) *space 
 	}
 	// Other parameters change what a size means, unless the source shows it.
 	if sp.set == sizesSet || ownSizes && len(s.analysis.Features) > 0 {
-		sp.ranker = k.predictor(s, dims).Over(sizes)
+		sp.ranker = k.predictor(s, key.predictorKey).Over(sizes)
 	}
 	for _, config := range k.failed {
 		local, _ := config.Local()

@@ -33,7 +33,7 @@ func (f *Func[In, Out]) predict(in In) (decision[In], bool) {
 			continue
 		}
 		// Any cell will do to name the candidate: all of them list the same ones.
-		choice := Choice{cell: site.cellOf(tune.Dataset{}), answer: answerOf(slot, Predicted)}
+		choice := Choice{cell: site.cellOf(tune.Launch{}), answer: answerOf(slot, Predicted)}
 		return decision[In]{in: in, site: site, choice: choice, bare: true}, true
 	}
 	return decision[In]{}, false

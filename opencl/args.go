@@ -83,7 +83,30 @@ func (k *Kernel) setBytes(index int, value []byte) error {
 		room = onHeap(make([]byte, len(value)))
 	}
 	defer runtime.KeepAlive(room)
-	return k.argError(index, f.call(clSetKernelArg, k.handle, uintptr(index), uintptr(copy(room, value)), address(&room[0])))
+	err := f.call(clSetKernelArg, k.handle, uintptr(index), uintptr(copy(room, value)), address(&room[0]))
+	if err == nil && uint(index) < uint(len(k.words)) {
+		word := &k.words[index]
+		if word.length = copy(word.bytes[:], value); word.length < len(value) {
+			word.length = 0
+		}
+	}
+	return k.argError(index, err)
+}
+
+// An argWord is the value of an argument that is no larger than a number.
+type argWord struct {
+	bytes  [8]byte
+	length int
+}
+
+// ArgBytes returns what an argument was last set to through this Kernel. It is
+// empty for one that was not set, or is larger than eight bytes. Setting the
+// argument again changes it.
+func (k *Kernel) ArgBytes(index int) []byte {
+	if uint(index) >= uint(len(k.words)) {
+		return nil
+	}
+	return k.words[index].bytes[:k.words[index].length]
 }
 
 func (k *Kernel) argError(index int, err error) error {

@@ -102,7 +102,7 @@ func readTable(db *tunedb.DB, pair tunedb.Pair, goal selection.Goal) (selection.
 		if err != nil {
 			return selection.Table{}, err
 		}
-		if result.Dataset.Features() == nil {
+		if result.Dataset.WithArgs(nil).Features() == nil {
 			continue
 		}
 		if goal.Share > 0 { // a timing whose result nobody scored may be of a bad result

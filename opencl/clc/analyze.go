@@ -22,6 +22,7 @@ type Analysis struct {
 	// It is true also where the analysis is unsure.
 	UsesGroupShape bool
 	Ops            Ops
+	Arguments      []Argument // one for each parameter, if the source was followed
 }
 
 // Ops estimates what one work-item executes, with loops and branches weighted.
@@ -37,7 +38,10 @@ type Ops struct {
 
 // Analyze describes the kernel k.Name of k.Source. It does no I/O, so included
 // files must be in k.Headers. It never fails, and its work is bounded.
-func Analyze(k tune.Kernel) (a Analysis) {
+func Analyze(k tune.Kernel) Analysis { return AnalyzeLaunch(k, tune.Launch{}) }
+
+// AnalyzeLaunch is [Analyze] with a launch's arguments and grid in place of guesses.
+func AnalyzeLaunch(k tune.Kernel, launch tune.Launch) (a Analysis) {
 	// This runs inside the host's process, on any text at all. A defect here
 	// must cost the host a prediction, and no more.
 	defer func() {
@@ -62,13 +66,14 @@ func Analyze(k tune.Kernel) (a Analysis) {
 		a.Notes = append(a.Notes, "a declaration was skipped: "+program.Errors[0].Error())
 	}
 	a.RequiredSize, a.UsesGroupShape = kernel.RequiredSize, usesGroupShape(k, program, kernel)
-	result, err := sample.Run(program, kernel)
+	result, err := sample.Run(program, kernel, sample.Launch{Args: launch.Args, Grid: launch.Dataset.Extents()})
 	if err != nil {
 		a.Notes = append(a.Notes, notFollowed+err.Error())
 		return a
 	}
 	f := result.Features
 	a.Features, a.Dims, a.Notes = f, result.Dims, append(a.Notes, result.Notes...)
+	a.Arguments = argumentsOf(kernel, result.Arguments)
 	a.Ops = Ops{
 		Arithmetic: result.Operations + f["transcendental"],
 		Loads:      f["reads"], Stores: f["writes"], LoadBytes: f["read_bytes"], StoreBytes: f["write_bytes"],

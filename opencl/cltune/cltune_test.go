@@ -289,7 +289,7 @@ func TestSettledLaunchesAreSampledAndDoNotAllocate(t *testing.T) {
 			t.Fatal("one candidate never settles")
 		}
 	}
-	choice, timed := h.site.Choose(h.dataset), 0
+	choice, timed := h.frames(1)[0], 0
 	const draws = 1_000_000
 	for range draws {
 		if ShouldTime(h.site, choice) {

@@ -18,7 +18,8 @@ type Kernel struct {
 	localArgs   []localArg
 	siteOptions []lookup.SiteOption
 	site        *lookup.Site
-	timer       tune.Timer // the site's
+	timer       tune.Timer  // the site's
+	next        tune.Launch // with the host's own size, and room for the arguments
 	// Working out a choice's range costs more than choosing, so the last is kept.
 	last      lookup.Choice
 	lastRange opencl.Range
@@ -39,6 +40,10 @@ type Option func(*Kernel)
 // Padded says that the kernel checks its bounds, so that the global size may be
 // rounded up. Without it, only sizes that divide the dataset are chosen.
 func Padded() Option { return func(k *Kernel) { k.described.Padded = true } }
+
+// Own gives the work-group size that the host would use without tuning, zero for
+// NULL. It is always a candidate, and is left only for a gain that is likely.
+func Own(size tune.Size) Option { return func(k *Kernel) { k.next.Own, k.next.HasOwn = size, true } }
 
 // LocalArg makes each launch size a __local argument for the chosen group, and
 // rules out groups for which the device has too little local memory. Dimensions
@@ -88,8 +93,23 @@ func (k *Kernel) prepareSite() error {
 	if err != nil {
 		return fmt.Errorf("kernel %s: %w", k.kernel.Name(), err)
 	}
-	k.site, k.timer = site, timer
+	k.site, k.timer, k.next.Args = site, timer, make([]float64, len(site.Arguments()))
 	return nil
+}
+
+// launchOver describes a launch with the arguments that are set now.
+func (k *Kernel) launchOver(dataset tune.Dataset) tune.Launch {
+	arguments := k.site.Arguments()
+	for i := range arguments {
+		k.next.Args[i] = arguments[i].Number(k.kernel.ArgBytes(i))
+	}
+	k.next.Dataset = dataset
+	return k.next
+}
+
+// Explain returns the evidence behind the best size for a dataset, with the arguments that are set now.
+func (k *Kernel) Explain(dataset tune.Dataset) lookup.Explanation {
+	return k.site.ExplainFor(k.launchOver(dataset))
 }
 
 func (k *Kernel) localBytes(local tune.Size) (total int64) {

@@ -62,10 +62,10 @@ const maxOutOfResources = 32
 func (k *Kernel) choose(dataset tune.Dataset) (lookup.Choice, bool) {
 	if k.queue.backlog.Load() == maxPending {
 		if k.queue.Poll(); k.queue.backlog.Load() == maxPending {
-			return k.site.Best(dataset), false // a trial's time would be lost
+			return k.site.BestFor(k.launchOver(dataset)), false // a trial's time would be lost
 		}
 	}
-	choice := k.site.Choose(dataset)
+	choice := k.site.ChooseFor(k.launchOver(dataset))
 	return choice, ShouldTime(k.site, choice)
 }
 

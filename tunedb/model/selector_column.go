@@ -34,7 +34,7 @@ func (c *Column) Value(input float64) float32 {
 
 // Inputs returns a dataset's features and its extents, by name.
 func Inputs(d tune.Dataset) map[string]float64 {
-	inputs := d.Features()
+	inputs := d.WithArgs(nil).Features()
 	if inputs == nil {
 		inputs = map[string]float64{}
 	}

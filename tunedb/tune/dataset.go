@@ -234,7 +234,11 @@ func (d Dataset) String() string {
 	}
 	features := d.Features()
 	for _, name := range slices.Sorted(maps.Keys(features)) {
-		parts = append(parts, fmt.Sprintf("%s=%.4g", name, features[name]))
+		if arg, isArg := strings.CutPrefix(name, argPrefix); isArg {
+			parts = append(parts, arg+"~"+strconv.FormatFloat(features[name], 'f', -1, 64))
+		} else {
+			parts = append(parts, fmt.Sprintf("%s=%.4g", name, features[name]))
+		}
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tunedb/tunedb/lookup"
+	"github.com/tunedb/tunedb/opencl/clc"
 )
 
 func explainCommand(a *app) *cobra.Command {
@@ -63,6 +64,7 @@ func printExplanation(out io.Writer, x *lookup.Explanation) error {
 	section(w, "Similar scenarios", x.Similar, func(n lookup.Neighbour) string {
 		return fmt.Sprintf("%s\t%s\tbest %v\tweight %.0f%%", strings.TrimSpace(n.Device+" "+n.Driver), n.Dataset, n.Best, 100*n.Weight)
 	})
+	section(w, "Arguments", slices.DeleteFunc(slices.Clone(x.Arguments), func(a clc.Argument) bool { return !a.Given && !a.Guessed }), describeArgument)
 	section(w, "Input features that decided", x.Reasons, nil)
 	section(w, "Kernel features", slices.Collect(slices.Chunk(slices.Sorted(maps.Keys(x.Features)), 3)), func(names []string) string {
 		var cells []string
@@ -73,6 +75,22 @@ func printExplanation(out io.Writer, x *lookup.Explanation) error {
 	})
 	section(w, "Notes", x.Notes, nil)
 	return w.Flush()
+}
+
+func describeArgument(a clc.Argument) string {
+	origin, bearing := "guessed", "does not matter"
+	if a.Given {
+		origin = "known"
+	}
+	switch {
+	case a.Strides && a.Work:
+		bearing = "matters for strides and the amount of work"
+	case a.Strides:
+		bearing = "matters for strides"
+	case a.Work:
+		bearing = "matters for the amount of work"
+	}
+	return fmt.Sprintf("%s\t%.10g\t%s\t%s", a.Name, a.Value, origin, bearing)
 }
 
 // section prints a title and a line for each item, or nothing if there are none.

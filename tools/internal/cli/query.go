@@ -1,13 +1,18 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tunedb/tunedb/lookup"
+	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
 // questionFlags are those of query and explain.
@@ -15,7 +20,8 @@ type questionFlags struct {
 	scenarioFlags
 	padded, asJSON bool
 	kernelMax      int
-	params         []string
+	params, args   []string
+	own            string
 }
 
 func (f *questionFlags) register(a *app, cmd *cobra.Command) {
@@ -23,6 +29,8 @@ func (f *questionFlags) register(a *app, cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.padded, "padded", false, "the kernel checks its bounds, so the global size may be rounded up")
 	cmd.Flags().IntVar(&f.kernelMax, "kernel-max", 0, "the most work-`items` that the kernel allows in a group")
 	cmd.Flags().StringSliceVar(&f.params, "params", nil, "the `names` of the parameters to answer with, where several sets are stored")
+	cmd.Flags().StringArrayVar(&f.args, "arg", nil, "a scalar argument, as `NAME=VALUE`; the value is a number, or x, y or z for that extent")
+	cmd.Flags().StringVar(&f.own, "own", "", "the work-group `size` that the program would use, or 0 for NULL")
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
 }
 
@@ -42,7 +50,11 @@ func (f *questionFlags) ask(a *app) (x lookup.Explanation, err error) {
 	if err != nil {
 		return x, err
 	}
-	x = site.Explain(scenario.Dataset)
+	launch, err := f.launch(scenario.Dataset, site.Arguments())
+	if err != nil {
+		return x, err
+	}
+	x = site.ExplainFor(launch)
 	names := x.Answer.Config().Names()
 	if len(f.params) > 0 && !slices.Equal(names, slices.Sorted(slices.Values(f.params))) {
 		return x, fmt.Errorf("nothing legal is stored for kernel %s with the parameters %s; the scenario has %q",
@@ -53,6 +65,37 @@ func (f *questionFlags) ask(a *app) (x lookup.Explanation, err error) {
 			"others", strings.Join(x.OtherParams, " or "))
 	}
 	return x, nil
+}
+
+// launch resolves --arg and --own.
+func (f *questionFlags) launch(dataset tune.Dataset, params []clc.Argument) (launch tune.Launch, err error) {
+	launch.Dataset, launch.HasOwn = dataset, f.own != ""
+	if launch.HasOwn {
+		if launch.Own, err = tune.ParseSize(f.own); err != nil {
+			return launch, fmt.Errorf("--own: %w", err)
+		}
+	}
+	if len(f.args) > 0 {
+		launch.Args = slices.Repeat([]float64{math.NaN()}, len(params))
+	}
+	for _, arg := range f.args {
+		name, text, _ := strings.Cut(arg, "=")
+		i := slices.IndexFunc(params, func(p clc.Argument) bool { return p.Name == name })
+		switch axis := slices.Index([]string{"x", "y", "z"}, text); {
+		case params == nil:
+			return launch, errors.New("--arg needs a source that can be followed; give --source")
+		case i < 0:
+			return launch, fmt.Errorf("--arg %s: kernel %s has no such argument", name, f.kernel)
+		case !params[i].Guessed: // a buffer, as tune takes it
+		case axis >= 0:
+			launch.Args[i] = float64(max(dataset.Extents()[axis], 1))
+		default:
+			if launch.Args[i], err = strconv.ParseFloat(text, 64); err != nil {
+				return launch, fmt.Errorf("--arg %s: %q is not a number, x, y or z", name, text)
+			}
+		}
+	}
+	return launch, nil
 }
 
 func queryCommand(a *app) *cobra.Command {

@@ -109,8 +109,8 @@ func withStoredTypes(db *tunedb.DB, s *tune.Scenario) tune.Dataset {
 		}
 		near, _ := db.Near(pair, s.Dataset, mostTypes)
 		for _, result := range near {
-			if result.Dataset.WithTypes() == s.Dataset && !slices.Contains(stored, result.Dataset) {
-				stored = append(stored, result.Dataset)
+			if typed := result.Dataset.WithArgs(nil); typed.WithTypes() == s.Dataset && !slices.Contains(stored, typed) {
+				stored = append(stored, typed)
 			}
 		}
 	}

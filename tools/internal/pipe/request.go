@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -27,6 +28,8 @@ type request struct {
 	Tag      string             `json:"tag"`
 	Types    []string           `json:"types"`
 	Features map[string]float64 `json:"features"`
+	Args     []json.RawMessage  `json:"args"`
+	Own      *tune.Config       `json:"own"`
 
 	Ticket  uint64   `json:"ticket"`
 	TimeNS  *float64 `json:"time_ns"`
@@ -43,6 +46,29 @@ func parse(line []byte) (*request, error) {
 		return nil, fmt.Errorf("a request is one JSON object on one line: %w", err)
 	}
 	return &r, nil
+}
+
+func (r *request) launch() (launch tune.Launch, err error) {
+	if launch.Dataset, err = r.dataset(); err != nil {
+		return launch, err
+	}
+	for i, raw := range r.Args {
+		value := math.NaN() // which null leaves as it is
+		if json.Unmarshal(raw, &value) != nil {
+			return launch, fmt.Errorf("args holds numbers and null, and its entry %d is %.40s", i, raw)
+		}
+		launch.Args = append(launch.Args, value)
+	}
+	if r.Own != nil {
+		if err := r.Own.Validate(); err != nil {
+			return launch, fmt.Errorf("own: %w", err)
+		}
+		if !r.Own.IsLocal() {
+			return launch, fmt.Errorf("own is a work-group size of local_x, local_y and local_z, and %.80s is not", r.Own)
+		}
+		launch.Own, launch.HasOwn = r.Own.Local()
+	}
+	return launch, nil
 }
 
 func (r *request) dataset() (tune.Dataset, error) {

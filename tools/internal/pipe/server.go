@@ -109,16 +109,16 @@ func (s *server) ask(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	dataset, err := r.dataset()
+	launch, err := r.launch()
 	switch {
 	case err != nil:
 		return nil, err
 	case r.Op == "explain":
-		return site.Explain(dataset), nil
+		return site.ExplainFor(launch), nil
 	case r.Op == "best":
-		return answerOf(site.Best(dataset), 0), nil
+		return answerOf(site.BestFor(launch), 0), nil
 	}
-	choice := site.Choose(dataset)
+	choice := site.ChooseFor(launch)
 	if len(s.tickets) < maxTickets {
 		s.tickets = append(s.tickets, ticket{})
 	}

@@ -89,6 +89,7 @@ func (m *machine) integerOp(op cpp.Op, x, y value, t *syntax.Type) value {
 	from := x.taint | y.taint
 	if op.IsTest() && m.watching != nil && from&fromData == 0 {
 		m.measure(m.watching, op, x, y)
+		m.noteExit(op, x, y)
 	}
 	var f func(x, y int64) int64
 	overflowed := false
@@ -136,6 +137,9 @@ func overflows(x, y int64) bool {
 // floatOp computes with floats, since coordinates may be floats. What they are
 // compared with is beyond guessing, so a comparison counts as data.
 func (m *machine) floatOp(op cpp.Op, x, y value, _ *syntax.Type) value {
+	if m.probing {
+		m.roles.observeStep(op, x, y)
+	}
 	from := x.taint | y.taint
 	switch {
 	case op.IsTest():

@@ -97,7 +97,11 @@ func (m *machine) mathCall(e *syntax.Expr, args []operand, from taint, family sy
 		m.count(transcendentals, float64(t.Width()))
 	}
 	if family == syntax.Transcendental || name == "dot" {
-		return m.compute(name, t, x, y)
+		v := m.compute(name, t, x, y)
+		if name != "sqrt" { // the size of an angle or a phase says nothing of the result's
+			v.args = 0
+		}
+		return v
 	}
 	return m.componentwise(name, t, x, y)
 }

@@ -122,10 +122,15 @@ func (m *machine) branch(condition value, chance float64, plain bool, yes, no fu
 		m.count(dataBranches, 1)
 	}
 	whenYes, whenNo := m.split(condition, chance)
+	before := m.trips
 	m.flow = whenYes
 	yes()
+	between := m.trips
 	m.flow, whenYes = whenNo, m.flow
 	no()
+	if m.probing && pure(condition) && (between > before) != (m.trips > between) {
+		m.roles.switches |= condition.args
+	}
 	m.flow = m.join(whenYes, m.flow)
 }
 

@@ -48,6 +48,7 @@ func (m *machine) exitCondition(l *loop, e *syntax.Expr, inverted bool) value {
 	v := m.truth(e)
 	if !v.is(fromData) && e.Op != syntax.Binary && e.Op != syntax.IntLit {
 		m.measure(l, cpp.Ne, v, value{}) // as in while (n--)
+		m.noteExit(cpp.Ne, v, value{})
 	}
 	if l.inverted != inverted {
 		v = m.each(v, func(bits int64) int64 { return truthBits(bits == 0) })
@@ -185,6 +186,7 @@ func (m *machine) classify(l *loop, weight float64) {
 		m.roles.counts |= l.args
 		return
 	}
+	guessed := l.args &^ m.given
 	switch gained := l.taint &^ l.firstTaint; {
 	case gained&fromGridSize != 0 && l.taint&fromGlobalID != 0:
 		m.gridStride = true
@@ -192,7 +194,7 @@ func (m *machine) classify(l *loop, weight float64) {
 		m.groupStride = true
 	case l.taint&fromData != 0 && l.taint&alongAny != 0:
 		m.counts[dataLoops] += weight
-	case l.args&(m.small|m.counted) != 0 || l.taint&fromData != 0 || l.cut && (l.args != 0 || l.taint&fromGridSize != 0):
+	case guessed&(m.small|m.counted) != 0 || l.taint&fromData != 0 || l.cut && (guessed != 0 || l.taint&fromGridSize != 0 && m.given == 0):
 		m.counts[argumentLoops] += weight
 	}
 	if l.varied && l.taint&(fromData|fromGridSize|fromGroupSize) == 0 {

@@ -47,7 +47,7 @@ func (m *machine) newVariable(v *syntax.Var) *object {
 	return o
 }
 
-// bind gives a parameter of the kernel its assumed value.
+// bind gives a parameter of the kernel its value.
 func (m *machine) bind(param *syntax.Var) {
 	o := m.newVariable(param)
 	o.param = param.Slot + 1
@@ -60,6 +60,8 @@ func (m *machine) bind(param *syntax.Var) {
 	case syntax.Opaque:
 		o.value.object = &object{typ: t, space: syntax.Global}
 	case syntax.Struct: // see loadPrivate
+	case syntax.Int, syntax.Float:
+		o.value = m.scalarArgument(param)
 	default:
 		o.value = m.assumed(o, 0, t)
 	}

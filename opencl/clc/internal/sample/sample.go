@@ -7,8 +7,9 @@
 // need a rule for each way of writing a clamp, a wrap or a split id; running
 // needs none.
 //
-// What cannot be known is assumed. A first run, through every branch, sees how
-// each scalar argument is used and picks a plausible value (assume.go). Loaded
+// A host may give the launch's grid and scalar arguments. What is not known is
+// assumed: a first run, through every branch, sees how each scalar argument is
+// used (bearing.go) and picks a plausible value (assume.go). Loaded
 // data is noise, and a branch on it is taken both ways with a weight (flow.go).
 // Long loops are cut short and extrapolated (loop.go).
 package sample
@@ -33,13 +34,20 @@ type Result struct {
 	Features   map[string]float64
 	Operations float64 // arithmetic of every kind, that on indexes included
 	Dims       int
+	Arguments  []Argument // one for each parameter
 	Notes      []string
 }
 
+// A Launch is what a host knows of one launch. The zero Launch knows nothing.
+type Launch struct {
+	Args []float64 // in the parameters' order; NaN for one that is not known
+	Grid [3]int
+}
+
 // Run samples a kernel. It fails only on a kernel that exceeds the limits.
-func Run(program *syntax.Program, kernel *syntax.Function) (result Result, err error) {
+func Run(program *syntax.Program, kernel *syntax.Function, launch Launch) (result Result, err error) {
 	defer cpp.Catch(&err)
-	shared := &analysis{program: program, kernel: kernel, arguments: map[argumentKey]argumentSet{}, plain: map[any]bool{}}
+	shared := &analysis{program: program, kernel: kernel, launch: launch, arguments: map[argumentKey]argumentSet{}, plain: map[any]bool{}}
 	probe := shared.run(assumptions{probing: true, dims: len(coordinates{})})
 	m := shared.firstThatStores(max(probe.asked, 1), probe.stored)
 	if m.asked > m.dims { // a loop asked for the ids, and the probe made only its first trip
@@ -49,13 +57,13 @@ func Run(program *syntax.Program, kernel *syntax.Function) (result Result, err e
 	if m.lenient {
 		m.note("the kernel's conditions stopped every sampled work-item, so each was taken both ways")
 	}
-	return Result{Features: m.features(), Operations: m.counts[operations], Dims: m.asked, Notes: m.notes}, nil
+	return Result{Features: m.features(), Operations: m.counts[operations], Dims: m.asked, Arguments: m.describeArguments(probe), Notes: m.notes}, nil
 }
 
 // firstThatStores tries assumptions in turn. A run that stores nothing, where
 // the kernel can, was stopped by a guard: its assumptions were wrong.
 func (a *analysis) firstThatStores(dims int, canStore bool) (m *machine) {
-	for _, assumed := range a.roles.candidates(dims) {
+	for _, assumed := range a.candidates(dims) {
 		if m = a.run(assumed); m.stored || !canStore {
 			break
 		}
@@ -67,6 +75,7 @@ func (a *analysis) firstThatStores(dims int, canStore bool) (m *machine) {
 type analysis struct {
 	program   *syntax.Program
 	kernel    *syntax.Function
+	launch    Launch
 	arguments map[argumentKey]argumentSet
 	roles     roles
 	plain     map[any]bool // see [analysis.plainStatement]
@@ -92,7 +101,9 @@ type machine struct {
 	loops    int   // that are running
 	trips    int   // begun so far, in all loops
 
-	asked  int // dimensions, up to the last whose id was asked for
+	given  argumentSet // whose values are the launch's
+	exits  []exit      // of a probing run
+	asked  int         // dimensions, up to the last whose id was asked for
 	stored bool
 	notes  []string
 }

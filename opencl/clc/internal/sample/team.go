@@ -2,6 +2,12 @@ package sample
 
 const maxLanes = 33
 
+// middleShare is how far along a known grid the samples lie: near enough to the
+// middle for a triangular loop to have its mean length, and at no round
+// fraction, where an id that is split into coordinates would be on an edge.
+// endShare is where they lie if only the last of the grid has work to do.
+const middleShare, endShare = 0.437, 0.97
+
 type (
 	coordinates [3]int64
 	lanes       [maxLanes]int64
@@ -48,12 +54,15 @@ func newTeam(a assumptions, required [3]int) *team {
 		}
 		t.local[d], t.grid[d] = side, max(a.flatExtent, extent)
 		origin := (max(a.origin, interior) + side - 1) / side * side
+		if a.launched[d] > 0 {
+			t.grid[d], origin = int64(a.launched[d]), int64(float64(a.launched[d])*a.share)/side*side
+		}
 		for i, ids := range sample.ids {
 			id := ids[d] % side
 			if side > sample.side && id != 0 {
 				id += sample.side * (id * 7 % (side / sample.side))
 			}
-			id = max(min(id, side-2), 0) // the neighbour is in the same group
+			id = max(min(id, side-2), 0) % max(t.grid[d]-1, 1) // the neighbour is in the same group, and in the grid
 			for lane := range t.cluster {
 				t.global[d][i*t.cluster+lane] = origin + id
 			}

@@ -91,6 +91,9 @@ func (m *machine) access(address value, size int64, write bool) (varies taint) {
 		o.writes++
 		m.stored = m.stored || o.space != syntax.Local
 	}
+	if m.probing {
+		m.roles.addressed |= address.args
+	}
 	if m.probing || m.flow == nil {
 		return varies
 	}
