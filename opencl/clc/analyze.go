@@ -3,6 +3,7 @@ package clc
 import (
 	"fmt"
 
+	"github.com/tunedb/tunedb/internal/clc/proof"
 	"github.com/tunedb/tunedb/internal/clc/syntax"
 	"github.com/tunedb/tunedb/opencl/clc/internal/sample"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -65,7 +66,7 @@ func AnalyzeLaunch(k tune.Kernel, launch tune.Launch) (a Analysis) {
 	if len(program.Errors) > 0 {
 		a.Notes = append(a.Notes, "a declaration was skipped: "+program.Errors[0].Error())
 	}
-	a.RequiredSize, a.UsesGroupShape = kernel.RequiredSize, usesGroupShape(k, program, kernel)
+	a.RequiredSize, a.UsesGroupShape = kernel.RequiredSize, !proof.Of(k).Blind()
 	result, err := sample.Run(program, kernel, sample.Launch{Args: launch.Args, Grid: launch.Dataset.Extents()})
 	if err != nil {
 		a.Notes = append(a.Notes, notFollowed+err.Error())

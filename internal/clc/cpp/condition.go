@@ -1,7 +1,7 @@
 package cpp
 
 import (
-	"slices"
+	"fmt"
 	"strings"
 )
 
@@ -20,8 +20,11 @@ func (f *file) active() bool {
 func (p *preprocessor) conditional(f *file, name Token, rest []Token) bool {
 	switch name.Text {
 	case "if", "ifdef", "ifndef":
+		if p.reading != nil && f.active() && p.asksDriver(rest) && p.passOverInert(f) {
+			return true
+		}
 		f.conditions = append(f.conditions, condition{at: name.Pos, done: !f.active()})
-	case "elif", "else", "endif":
+	case "elif", "elifdef", "elifndef", "else", "endif":
 		if len(f.conditions) == 0 {
 			Fail(name.Pos, "#%s has no #if", name.Text)
 		}
@@ -38,22 +41,40 @@ func (p *preprocessor) conditional(f *file, name Token, rest []Token) bool {
 		c.active = true
 	case len(rest) == 0:
 		Fail(name.Pos, "#%s has no condition", name.Text)
-	case name.Text == "ifdef" || name.Text == "ifndef":
-		c.active = p.defined(rest[0].Text) == (name.Text == "ifdef")
+	case p.reading != nil && name.Text == "ifndef" && f.beginsOwnGuard(rest[0].Text):
+		c.active = p.macros[rest[0].Text] == nil
+	case p.reading != nil && strings.HasPrefix(name.Text, "elif") && name.Text != "elif" && !p.reading.ask(knowsElifdef):
+	case strings.HasSuffix(name.Text, "def"):
+		c.active = p.defined(rest[0].Text) != strings.HasSuffix(name.Text, "ndef")
 	default:
 		p.testing = true
-		e := evaluator{p: p, at: name.Pos, tokens: p.drain(rest, p.inCondition)}
+		tokens := p.drain(rest, p.inCondition)
 		p.testing = false
-		c.active = e.ternary().bits != 0
+		c.active = p.holds(name.Pos, tokens)
 	}
 	c.done = c.done || c.active
 	return true
 }
 
+func (p *preprocessor) asksDriver(condition []Token) bool {
+	for _, t := range condition {
+		if t.Kind == Ident && p.upToDriver(t.Text) {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *preprocessor) defined(name string) bool {
 	p.noteTested(name)
+	if p.upToDriver(name) {
+		return name == alwaysDefined || p.reading.ask(name)
+	}
 	return p.macros[name] != nil
 }
+
+// alwaysDefined is the macro by which a header that is shared with a host tells the two apart.
+const alwaysDefined = "__OPENCL_VERSION__"
 
 func (p *preprocessor) noteTested(name string) {
 	if IsDriverName(name) {
@@ -61,13 +82,8 @@ func (p *preprocessor) noteTested(name string) {
 	}
 }
 
-// IsDriverName reports whether a driver may define a macro of that name.
-func IsDriverName(name string) bool {
-	prefixes := []string{"_", "cl_", "cles_", "CL_", "CLK_", "FP_", "FLT_", "DBL_", "HALF_", "M_", "POCL_", "NV_"}
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
-// inCondition is [preprocessor.expanded] with the operator "defined".
+// inCondition is [preprocessor.expanded] with the operator "defined". It leaves
+// a name only where the driver decides its value.
 func (p *preprocessor) inCondition() Token {
 	t := p.expanded()
 	if t.Kind != Ident {
@@ -80,7 +96,14 @@ func (p *preprocessor) inCondition() Token {
 			name = p.raw()
 			p.raw()
 		}
+		if p.reading != nil && p.varies(name) {
+			p.doubt(t.Pos, "%.40s is expanded before it is tested", name.Text)
+		}
 		truth = p.defined(name.Text)
+	} else if p.upToDriver(t.Text) {
+		if defined, known := p.reading.answers[t.Text]; defined || !known || t.Is("true") {
+			return t
+		}
 	}
 	t.Kind, t.Text = Number, "0"
 	if truth {
@@ -89,94 +112,24 @@ func (p *preprocessor) inCondition() Token {
 	return t
 }
 
-// An evaluator computes the condition of an #if.
-type evaluator struct {
-	p      *preprocessor
-	at     Pos
-	tokens []Token
-}
-
-type integer struct {
-	bits     int64
-	unsigned bool
-}
-
-func (e *evaluator) accept(text string) bool {
-	ok := len(e.tokens) > 0 && e.tokens[0].Is(text)
-	if ok {
-		e.tokens = e.tokens[1:]
+// holds evaluates an expanded condition.
+func (p *preprocessor) holds(at Pos, tokens []Token) bool {
+	e := evaluator{p: p, at: at, tokens: tokens}
+	value := e.ternary()
+	if p.reading == nil {
+		return value.bits != 0
 	}
-	return ok
-}
-
-func (e *evaluator) expect(text string) {
-	if !e.accept(text) {
-		Fail(e.at, "the condition lacks a %q", text)
+	if len(e.tokens) > 0 {
+		p.doubt(at, "the condition goes on past its end")
 	}
-}
-
-func (e *evaluator) ternary() integer {
-	e.p.enter(e.at)
-	defer e.p.leave()
-	test := e.binary(1)
-	if !e.accept("?") {
-		return test
+	if !value.unknown && !e.opaque {
+		return value.bits != 0
 	}
-	yes := e.ternary()
-	e.expect(":")
-	if no := e.ternary(); test.bits == 0 {
-		return no
-	}
-	return yes
-}
-
-func (e *evaluator) binary(lowest int) integer {
-	x := e.unary()
-	for len(e.tokens) > 0 {
-		op := BinaryOp(e.tokens[0].Text)
-		if op.Precedence() < lowest {
-			break
-		}
-		e.tokens = e.tokens[1:]
-		y := e.binary(op.Precedence() + 1)
-		unsigned := x.unsigned || y.unsigned && op != Shl && op != Shr
-		x = integer{op.Apply(x.bits, y.bits, unsigned), unsigned && !op.IsTest()}
-	}
-	return x
-}
-
-func (e *evaluator) unary() integer {
-	e.p.enter(e.at)
-	defer e.p.leave()
-	if len(e.tokens) == 0 {
-		Fail(e.at, "the condition is incomplete")
-	}
-	t := e.tokens[0]
-	e.tokens = e.tokens[1:]
-	switch t.Text {
-	case "(":
-		x := e.ternary()
-		e.expect(")")
-		return x
-	case "+":
-		return e.unary()
-	case "-":
-		x := e.unary()
-		return integer{-x.bits, x.unsigned}
-	case "~":
-		x := e.unary()
-		return integer{^x.bits, x.unsigned}
-	case "!":
-		return integer{bits: Eq.Apply(e.unary().bits, 0, false)}
-	}
-	bits, suffix, ok := t.Integer()
-	if !ok {
-		Fail(e.at, "the condition holds %.40q, which is not an integer", t.Text)
-	}
-	if e.accept("(") { // a driver's own operator, such as __has_feature(x), counts as absent
-		for len(e.tokens) > 0 && !e.accept(")") {
-			e.tokens = e.tokens[1:]
+	question := valuePrefix
+	for _, t := range tokens {
+		if question += t.Text + " "; t.mark == varying {
+			return p.reading.ask(fmt.Sprint(valuePrefix, "number ", p.reading.asked))
 		}
 	}
-	return integer{bits, strings.Contains(suffix, "u") || bits < 0 && t.Kind == Number}
+	return p.reading.ask(question)
 }

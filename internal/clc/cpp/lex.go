@@ -14,6 +14,10 @@ type lexer struct {
 	line    int32
 	splices []int // offsets in text where a line was joined to the next
 	first   bool
+
+	beganLine         bool // the latest token did
+	oddSpace          bool // a control character was taken for white space
+	commentSpansLines bool // in the line of the latest token that did not begin one
 }
 
 func newLexer(text string) *lexer {
@@ -28,7 +32,7 @@ func newLexer(text string) *lexer {
 	var joined strings.Builder
 	for line := range strings.Lines(text) {
 		// Compilers allow blanks between the backslash and the line's end.
-		if head, ok := strings.CutSuffix(strings.TrimRight(line, " \t\n"), `\`); ok {
+		if head, ok := strings.CutSuffix(strings.TrimRight(line, " \t\v\f\n"), `\`); ok {
 			joined.WriteString(head)
 			l.splices = append(l.splices, joined.Len())
 		} else {
@@ -40,7 +44,11 @@ func newLexer(text string) *lexer {
 }
 
 func (l *lexer) next() Token {
+	if l.beganLine {
+		l.commentSpansLines = false
+	}
 	space := l.skipSpace()
+	l.beganLine = l.first
 	for len(l.splices) > 0 && l.splices[0] <= l.at {
 		l.splices = l.splices[1:]
 		l.line++
@@ -68,13 +76,16 @@ func (l *lexer) skipSpace() (skipped bool) {
 			l.first = true
 			l.at++
 		case rest[0] <= ' ':
+			l.oddSpace = l.oddSpace || rest[0] != ' ' && !strings.Contains("\t\v\f\x00", rest[:1])
 			l.at++
 		case strings.HasPrefix(rest, "//"):
 			comment, _, _ := strings.Cut(rest, "\n")
 			l.at += len(comment)
 		case strings.HasPrefix(rest, "/*"):
 			comment, after, _ := strings.Cut(rest[2:], "*/")
-			l.line += int32(strings.Count(comment, "\n"))
+			lines := strings.Count(comment, "\n")
+			l.line += int32(lines)
+			l.commentSpansLines = l.commentSpansLines || lines > 0 && !l.first
 			l.at = len(l.text) - len(after)
 		default:
 			return l.at > start

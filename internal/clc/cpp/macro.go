@@ -12,6 +12,8 @@ type macro struct {
 	params   map[string]int // positions by name
 	body     []Token
 	busy     bool // it is being expanded
+	// overridable is set where an option defines a name that the driver may define again.
+	overridable bool
 }
 
 // An expansion is tokens that wait to be read again.
@@ -21,7 +23,7 @@ type expansion struct {
 	fence  bool   // reading stops at its end
 }
 
-func (p *preprocessor) define(at Pos, line []Token) {
+func (p *preprocessor) define(at Pos, line []Token) *macro {
 	if len(line) == 0 || line[0].Kind != Ident {
 		Fail(at, "#define names no macro")
 	}
@@ -48,6 +50,7 @@ func (p *preprocessor) define(at Pos, line []Token) {
 		m.body = m.body[end+1:]
 	}
 	p.macros[line[0].Text] = m
+	return m
 }
 
 // raw returns the next token without expanding it.
@@ -58,7 +61,7 @@ func (p *preprocessor) raw() Token {
 			t := e.tokens[0]
 			e.tokens = e.tokens[1:]
 			if m := p.macroOf(t); m != nil && m.busy {
-				t.painted = true
+				t.mark = painted
 			}
 			return t
 		}
@@ -74,7 +77,7 @@ func (p *preprocessor) raw() Token {
 }
 
 func (p *preprocessor) macroOf(t Token) *macro {
-	if t.Kind != Ident || t.painted {
+	if t.Kind != Ident || t.mark == painted {
 		return nil
 	}
 	return p.macros[t.Text]
@@ -85,7 +88,7 @@ func (p *preprocessor) expanded() Token {
 	for {
 		t := p.raw()
 		m := p.macroOf(t)
-		if m == nil {
+		if m == nil || m.overridable && p.testing {
 			return p.dynamic(t)
 		}
 		if p.testing {
@@ -93,7 +96,12 @@ func (p *preprocessor) expanded() Token {
 		}
 		var args [][]Token
 		if m.function {
-			if open := p.raw(); !open.Is("(") {
+			boundaries := p.boundaries
+			open := p.raw()
+			if open.Is("(") && p.boundaries != boundaries || open.Kind == Ident && p.mayVanish(open.Text) {
+				p.doubt(t.Pos, "drivers may differ on whether macro %.40s is called", t.Text)
+			}
+			if !open.Is("(") {
 				if open.Kind != EOF {
 					p.expansions = append(p.expansions, &expansion{tokens: []Token{open}})
 				}
@@ -102,6 +110,14 @@ func (p *preprocessor) expanded() Token {
 			args = p.arguments(t, m)
 		}
 		tokens := p.substitute(t, m, args)
+		if m.overridable || t.mark == varying {
+			if len(tokens) == 0 && p.nesting > 0 {
+				p.doubt(t.Pos, "an option defines %.40s, which the driver may define again", t.Text)
+			}
+			for i := range tokens {
+				tokens[i].mark = max(tokens[i].mark, varying)
+			}
+		}
 		m.busy = true
 		p.expansions = append(p.expansions, &expansion{tokens: tokens, macro: m})
 	}
@@ -112,14 +128,14 @@ func (p *preprocessor) dynamic(t Token) Token {
 	if t.Kind != Ident {
 		return t
 	}
-	switch t.Text {
+	switch t.mark = max(t.mark, exposed); t.Text {
 	case "__LINE__":
-		t.Kind, t.Text = Number, strconv.Itoa(int(t.FileLine))
+		t.Kind, t.Text, t.mark = Number, strconv.Itoa(int(t.FileLine)), varying
 	case "__COUNTER__":
-		t.Kind, t.Text = Number, strconv.Itoa(p.counter)
+		t.Kind, t.Text, t.mark = Number, strconv.Itoa(p.counter), varying
 		p.counter++
 	case "__FILE__":
-		t.Kind, t.Text = String, strconv.Quote(p.Files[t.File])
+		t.Kind, t.Text, t.mark = String, strconv.Quote(p.Files[t.File]), varying
 	}
 	return t
 }
@@ -203,12 +219,16 @@ func (p *preprocessor) substitute(use Token, m *macro, args [][]Token) []Token {
 		switch quoted, ok := m.params[following.Text]; {
 		case t.Is("#") && ok:
 			piece[0].Kind = String
+			if slices.ContainsFunc(args[quoted], p.varies) {
+				piece[0].mark = varying
+			}
 			piece[0].Text = p.made(use.Pos, `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(Spell(args[quoted]))+`"`)
 			i++
 		case isParam && pasting && m.variadic && arg == len(args)-1 && !leftEmpty && out[len(out)-1].Is(","):
 			// ", ## __VA_ARGS__" drops its comma where there are no arguments.
 			if piece, pasting = args[arg], false; len(piece) == 0 {
 				out = out[:len(out)-1]
+				p.doubt(use.Pos, "drivers differ on the comma before ## __VA_ARGS__ in %.40s", use.Text)
 			}
 		case isParam && (pasting || following.Is("##")):
 			piece = args[arg]
@@ -235,7 +255,10 @@ func (p *preprocessor) substitute(use Token, m *macro, args [][]Token) []Token {
 }
 
 func (p *preprocessor) paste(left, right Token) Token {
-	left.Text, left.painted = p.made(left.Pos, left.Text+right.Text), false
+	if p.varies(left) || p.varies(right) {
+		p.doubt(left.Pos, "it pastes %.40s and %.40s, and a driver may define one of them", left.Text, right.Text)
+	}
+	left.Text, left.mark = p.made(left.Pos, left.Text+right.Text), unmarked
 	var n int
 	if left.Kind, n = scan(left.Text); n != len(left.Text) {
 		Fail(left.Pos, "pasting gives %.40q, which is not one token", left.Text)

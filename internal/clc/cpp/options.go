@@ -1,8 +1,8 @@
 package cpp
 
 import (
+	"regexp"
 	"strings"
-	"unicode"
 )
 
 // Options are the build options that concern the preprocessor.
@@ -17,6 +17,9 @@ func ParseOptions(options string) Options {
 	var o Options
 	var directives strings.Builder
 	words := splitQuoted(options)
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, `"`, "")
+	}
 	for i := 0; i < len(words); i++ {
 		word := words[i]
 		flag, value := word[:min(2, len(word))], word[min(2, len(word)):]
@@ -43,16 +46,46 @@ func ParseOptions(options string) Options {
 	return o
 }
 
-// splitQuoted splits at spaces outside double quotes, and drops the quotes.
+// splitQuoted splits at spaces outside double quotes, and keeps the quotes.
 // Backslashes are ordinary, as in Windows paths.
 func splitQuoted(text string) []string {
 	quoted := false
-	words := strings.FieldsFunc(text, func(r rune) bool {
+	return strings.FieldsFunc(text, func(r rune) bool {
 		quoted = quoted != (r == '"')
-		return !quoted && unicode.IsSpace(r)
+		return !quoted && strings.ContainsRune(" \t\n\v\f\r", r)
 	})
-	for i, word := range words {
-		words[i] = strings.ReplaceAll(word, `"`, "")
+}
+
+// The options that all drivers read alike, or refuse.
+var (
+	// Drivers drop quotes, keep them or put spaces in their place, so quotes may
+	// only enclose a whole definition or its whole value.
+	plainDefinition = regexp.MustCompile(`^(-[DU][^"]*|-D[^"=]*="[^"]*"|-D"[^"]*"|"-D[^"]*")$`)
+	// These are quotes of other kinds, comments, more than one line, or, to a
+	// driver that ignores quotes, further options.
+	oddInDefinition = regexp.MustCompile(`[^ -~\t]|['\\]|/\*|//|\s-(D|U|I|i[a-z]{3})`)
+	plainDirectory  = regexp.MustCompile(`^(-I[^"']+|-I"[^"]+"|"-I[^"]+")$`)
+	// These bear on warnings, speed or arithmetic.
+	harmlessOption = regexp.MustCompile(`^-(w|g|O\w?|W[\w=-]+|cl-std=CL\d\.\d|cl-[a-z0-9A-Z-]+(=\d+)?|nv-[\w=-]+|fno-bin-\w+|ffast-math)$`)
+)
+
+// doubtfulOption returns the first option that is not known to mean to every
+// driver what [ParseOptions] takes it to mean, or "".
+func doubtfulOption(options string) string {
+	words := splitQuoted(options)
+	for i := 0; i < len(words); i++ {
+		word := words[i]
+		if (word == "-D" || word == "-U" || word == "-I") && i+1 < len(words) {
+			i++
+			word += words[i]
+		}
+		switch {
+		case plainDefinition.MatchString(word) && !oddInDefinition.MatchString(word):
+		case plainDirectory.MatchString(word) && !strings.Contains(word, " -") && word != "-I-" && !strings.HasSuffix(word, `\`):
+		case harmlessOption.MatchString(word):
+		default:
+			return word
+		}
 	}
-	return words
+	return ""
 }

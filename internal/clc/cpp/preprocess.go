@@ -1,6 +1,7 @@
 package cpp
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -20,6 +21,10 @@ type Config struct {
 	// Device defines the macros that depend on the device, as "NAME VALUE".
 	// Nil stands for a little-endian OpenCL 1.2 device with doubles and images.
 	Device []string
+	// Request, if it is set, is told of each #include before Include is asked.
+	Request func(from string, include Include)
+
+	reading *reading // set by [Readings], which ignores Device
 }
 
 // Output is a preprocessed program.
@@ -30,6 +35,7 @@ type Output struct {
 	// Tested lists the macros that conditions asked about and that a driver may
 	// define. Where there are any, a driver may compile other text.
 	Tested []string
+	Doubt  *Doubt // the first, in one of the [Readings]
 }
 
 var typicalDevice = []string{
@@ -46,10 +52,13 @@ const predefined = `#define __kernel_exec(X, type) __kernel
 type preprocessor struct {
 	Output
 	include    func(string) (string, bool)
+	request    func(string, Include)
+	reading    *reading
 	macros     map[string]*macro
-	files      []*file      // the stack of includes
-	expansions []*expansion // read before the files, from the last
-	once       map[string]bool
+	files      []*file           // the stack of includes
+	expansions []*expansion      // read before the files, from the last
+	once       map[string]string // the text of each file with #pragma once
+	boundaries int               // directives and ends of files passed
 	work       int
 	pasted     int
 	nesting    int
@@ -62,6 +71,7 @@ type file struct {
 	*lexer
 	index      int32
 	includedAt int32 // the line of the main source
+	prelude    bool
 	ahead      Token
 	conditions []condition
 }
@@ -69,11 +79,15 @@ type file struct {
 // Preprocess expands source. A missing include is listed and is no error.
 func Preprocess(source string, c Config) (out *Output, err error) {
 	defer Catch(&err)
-	p := &preprocessor{include: c.Include, macros: map[string]*macro{}, once: map[string]bool{}}
+	p := &preprocessor{include: c.Include, request: c.Request, reading: c.reading, macros: map[string]*macro{}, once: map[string]string{}}
+	if p.reading != nil {
+		defer func() { p.reading.work = p.work }()
+	}
 	p.Files = []string{""}
 	p.Tokens = make([]Token, 0, min(len(source)/2, 1<<16)+1)
 	p.open(source, 0, 0)
-	p.open(prelude(c), 0, 0)
+	p.open(p.prelude(c), 0, 0)
+	p.files[1].prelude = true
 	for {
 		t := p.expanded()
 		if t.Kind == Ident && t.Text == "_Pragma" {
@@ -86,8 +100,15 @@ func Preprocess(source string, c Config) (out *Output, err error) {
 	}
 }
 
-func prelude(c Config) string {
+// prelude returns the directives that come before the source.
+func (p *preprocessor) prelude(c Config) string {
 	text, options := predefined, ParseOptions(c.Options)
+	if p.reading != nil {
+		if option := doubtfulOption(c.Options); option != "" {
+			p.doubt(Pos{}, "drivers may differ on the build option %.60s", option)
+		}
+		return options.Directives
+	}
 	if c.Device == nil {
 		c.Device = typicalDevice
 	}
@@ -108,6 +129,9 @@ func (p *preprocessor) open(text string, index, includedAt int32) {
 	f := &file{lexer: newLexer(text), index: index, includedAt: includedAt}
 	p.files = append(p.files, f)
 	p.spend(Pos{Line: includedAt}, int(min(index, 1))*len(text)/64) // long comments cost time but no tokens
+	if p.reading != nil {
+		p.checkText(text, Pos{Line: includedAt, File: index})
+	}
 	p.advance(f)
 }
 
@@ -116,6 +140,9 @@ func (p *preprocessor) advance(f *file) Token {
 	f.ahead = f.next()
 	if f.index > 0 {
 		f.ahead.File, f.ahead.Line = f.index, f.includedAt
+	}
+	if p.reading != nil {
+		p.checkSpelling(f, t, f.ahead)
 	}
 	p.spend(t.Pos, 1)
 	return t
@@ -140,12 +167,16 @@ func (p *preprocessor) fromFile() Token {
 				return t
 			}
 			p.files = p.files[:len(p.files)-1]
+			p.boundaries++
 		case t.first && t.Text == "#":
 			var line []Token
 			for !f.ahead.first {
 				line = append(line, p.advance(f))
 			}
+			p.boundaries++
+			p.checkComments(f, line)
 			if pragma := p.directive(f, line); pragma.Kind == Pragma {
+				p.notePragma(pragma)
 				return pragma
 			}
 		case f.active():
@@ -161,18 +192,21 @@ func (p *preprocessor) directive(f *file, line []Token) Token {
 	}
 	switch name, rest := line[0], line[1:]; name.Text {
 	case "define":
-		p.define(name.Pos, rest)
+		m := p.define(name.Pos, rest)
+		p.noteDefinition(f, rest[0], m)
 	case "undef":
 		if len(rest) > 0 {
 			delete(p.macros, rest[0].Text)
+			p.noteDefinition(f, rest[0], nil)
 		}
 	case "include":
 		p.includeFile(f, name.Pos, rest)
 	case "error":
-		Fail(name.Pos, "#error %.200s", Spell(rest))
+		// After a doubt, a driver may never have come here.
+		panic(&Error{Line: int(name.Line), At: name.Pos, Message: fmt.Sprintf("#error %.200s", Spell(rest)), Refusal: p.Doubt == nil})
 	case "pragma":
 		if len(rest) > 0 && rest[0].Text == "once" {
-			p.once[p.Files[f.index]] = true
+			p.once[p.Files[f.index]] = f.text
 			break
 		}
 		if len(rest) > 1 && (rest[0].Text == "unroll" || rest[0].Text == "tunedb") {
@@ -194,6 +228,7 @@ func (p *preprocessor) pragmaOperator(t Token) Token {
 		Fail(t.Pos, "_Pragma takes one string")
 	}
 	t.Kind, t.Text = Pragma, strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(text.Text[1:len(text.Text)-1])
+	p.notePragma(t)
 	return t
 }
 

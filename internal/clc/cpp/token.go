@@ -34,10 +34,20 @@ type Token struct {
 	Pos
 	Kind Kind
 
-	space   bool // white space comes before it
-	first   bool // it begins a line
-	painted bool // it names a macro that was being expanded, and never expands
+	space bool // white space comes before it
+	first bool // it begins a line
+	mark  mark
 }
+
+// A mark says what expansion has done to a token.
+type mark uint8
+
+const (
+	unmarked mark = iota
+	exposed       // it would have been replaced, had it named a macro
+	varying       // it comes from a macro whose value depends on the driver
+	painted       // it names a macro that was being expanded, and never expands
+)
 
 // Is reports whether the token is that punctuator or identifier.
 func (t Token) Is(text string) bool { return t.Text == text && t.Kind != Pragma }
@@ -46,6 +56,8 @@ func (t Token) Is(text string) bool { return t.Text == text && t.Kind != Pragma 
 type Error struct {
 	Line    int // in the main source
 	Message string
+	At      Pos
+	Refusal bool // it is the source's own #error
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
@@ -53,7 +65,7 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Mes
 // Fail abandons the work in hand by panicking with an [*Error], which spares
 // recursive descent an error result on every rule. [Catch] ends the panic.
 func Fail(at Pos, format string, args ...any) {
-	panic(&Error{Line: int(at.Line), Message: fmt.Sprintf(format, args...)})
+	panic(&Error{Line: int(at.Line), At: at, Message: fmt.Sprintf(format, args...)})
 }
 
 // Catch stores the error of a call to [Fail]. It must be deferred.
