@@ -4,23 +4,25 @@ import (
 	"context"
 	"io"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/store"
+	"github.com/tunedb/tunedb/tunedb/internal/table"
 )
 
-// Backup writes all of the directory as one file, as it is at one moment and
+// Backup writes all of the database as one file, as it is at one moment and
 // without stopping its writers. It refuses a damaged database.
 func (db *DB) Backup(ctx context.Context, out io.Writer) error {
-	v, err := db.store.Refresh()
+	v, err := db.engine.Refresh()
 	if err != nil {
 		return err
 	}
 	defer v.Release()
-	if faults := db.store.Faults(v); len(faults) > 0 {
-		return runRepair(faults[0])
+	if len(v.Faults) > 0 {
+		return engine.RunRepair(v.Faults[0])
 	}
-	if err = v.Layers.Write(ctx, out, store.NotFolded); damageOf(err) != nil {
-		return runRepair(err)
+	if err = v.Layers.Write(ctx, out, entry.Portable); table.DamageOf(err) != nil {
+		return engine.RunRepair(err)
 	}
 	return err
 }
@@ -42,10 +44,10 @@ func (db *DB) Restore(ctx context.Context, path string, o RestoreOptions) error 
 		return err
 	}
 	defer file.Release()
-	entries := db.store.NewSorter(entry.Join)
+	entries := db.engine.NewSorter(entry.Join)
 	defer entries.Close()
 	err = file.Verify(func(key, value []byte) error {
-		if store.NotFolded(key) {
+		if entry.Portable(key) {
 			entries.Add(key, value)
 		}
 		return entry.Validate(key, value)
@@ -54,13 +56,7 @@ func (db *DB) Restore(ctx context.Context, path string, o RestoreOptions) error 
 		return err
 	}
 	if !o.Replace {
-		defer db.wrote()
 		return db.join(entries)
 	}
-	return db.locked(ctx, func(lock *store.Lock) error {
-		if err := lock.Fold(ctx); err != nil {
-			return err
-		}
-		return db.replace(ctx, lock, entries)
-	})
+	return db.engine.Replace(ctx, entries)
 }

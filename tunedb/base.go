@@ -3,11 +3,12 @@ package tunedb
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
+	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
 	"github.com/tunedb/tunedb/tunedb/internal/store"
 	"github.com/tunedb/tunedb/tunedb/internal/table"
@@ -19,15 +20,15 @@ type bases struct {
 	layers stack.Stack
 }
 
-// open passes over a base that is missing or damaged, with a warning to own:
+// open passes over a base that is missing or damaged, with a warning:
 // a host must start all the same.
-func (b *bases) open(o Options, own *store.Store, log *slog.Logger) error {
+func (b *bases) open(o Options, log *engine.Log) error {
 	count := 0
 	add := func(layers stack.Stack, err error) error {
 		if errors.Is(err, ErrNewerFormat) {
 			return err
 		}
-		own.Warn("a base database cannot be read", err)
+		log.Warn("a base database cannot be read", err)
 		count++
 		for _, layer := range layers {
 			layer.Base = count
@@ -51,7 +52,7 @@ func (b *bases) open(o Options, own *store.Store, log *slog.Logger) error {
 	return nil
 }
 
-func (b *bases) openPath(path string, log *slog.Logger) (stack.Stack, error) {
+func (b *bases) openPath(path string, log *engine.Log) (stack.Stack, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
@@ -73,7 +74,7 @@ func openBundle(name string, data []byte) (stack.Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stack.Stack{{Table: t}}, nil
+	return stack.Of(entry.Join, t), nil
 }
 
 func (b *bases) close() {

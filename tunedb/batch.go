@@ -1,6 +1,7 @@
 package tunedb
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -16,7 +17,7 @@ const maxOpenPairs = 1024
 // A batch turns scenarios into the entries of one write.
 type batch struct {
 	*stack.Sorter
-	stored  reader // the directory without its bases, which may be gone tomorrow
+	stored  reader // the database without its bases, which may be gone tomorrow
 	origin  string
 	updated int64
 
@@ -35,14 +36,14 @@ func (db *DB) write(fill func(*batch) error, commit func(*stack.Sorter) error) e
 	if db.unwritable != nil {
 		return db.unwritable
 	}
-	v, err := db.store.Refresh()
+	v, err := db.engine.Refresh()
 	if err != nil {
 		return err
 	}
 	defer v.Release()
 	b := &batch{
-		Sorter: db.store.NewSorter(entry.Add),
-		stored: db.readerOf(v),
+		Sorter: db.engine.NewSorter(entry.Add),
+		stored: db.readerOf(v.Layers),
 		pairs:  map[string]*entry.Pair{}, kernels: map[tune.ID]int64{},
 	}
 	defer b.Close()
@@ -51,15 +52,14 @@ func (db *DB) write(fill func(*batch) error, commit func(*stack.Sorter) error) e
 	}
 	b.closePairs()
 	if err := commit(b.Sorter); err != nil {
-		return fmt.Errorf("writing to %s: %w", db.dir, err)
+		return fmt.Errorf("writing to %s: %w", cmp.Or(db.dir, "Badger"), err)
 	}
-	db.wrote()
 	return nil
 }
 
 // join is the commit of a write that is a state, and not new reports.
 func (db *DB) join(entries *stack.Sorter) error {
-	_, err := db.store.Join(entries)
+	_, err := db.engine.Join(entries)
 	return err
 }
 

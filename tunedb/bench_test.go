@@ -44,7 +44,7 @@ func noisy(random *rand.Rand, s tune.Scenario, local, samples int) tune.Result {
 	return result
 }
 
-// fill writes the fixture as a host does, with no record.
+// fill writes the fixture as a host does, with no mirror.
 func (f fixture) fill(b *testing.B) {
 	db, err := tunedb.Open(f.dir, tunedb.Options{})
 	must(b, err)
@@ -76,14 +76,14 @@ func BenchmarkScale(b *testing.B) {
 				small.fold(b)
 				writing, writeHeap := cost(func() { large.fill(b) })
 				b.Run("open-as-written", func(b *testing.B) { benchmarkOpen(b, small, large) })
-				recording, recordHeap := cost(func() { large.fold(b) })
+				mirroring, mirrorHeap := cost(func() { large.fold(b) })
 				b.Run("open", func(b *testing.B) { benchmarkOpen(b, small, large) })
 				b.Run("whole", func(b *testing.B) {
 					benchmarkWhole(b, large)
 					b.ReportMetric(writing.Seconds(), "write-s")
 					b.ReportMetric(writeHeap, "write-MB")
-					b.ReportMetric(recording.Seconds(), "record-s")
-					b.ReportMetric(recordHeap, "record-MB")
+					b.ReportMetric(mirroring.Seconds(), "mirror-s")
+					b.ReportMetric(mirrorHeap, "mirror-MB")
 				})
 				b.Run("flush", func(b *testing.B) { benchmarkFlush(b, small, large, 1000) })
 				b.Run("scattered", func(b *testing.B) { benchmarkFlush(b, small, large, scenarios) })
@@ -167,7 +167,7 @@ func benchmarkWhole(b *testing.B, f fixture) {
 			b.Fatalf("%+v", stats)
 		}
 		b.ReportMetric(float64(stats.Snapshot.Bytes)/float64(stats.Measurements), "snapshot-B/measurement")
-		b.ReportMetric(float64(stats.Record.Bytes)/float64(stats.Measurements), "record-B/measurement")
+		b.ReportMetric(float64(stats.Record.Bytes)/float64(stats.Measurements), "mirror-B/measurement")
 	}
 }
 

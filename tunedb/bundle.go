@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
 )
@@ -26,14 +27,14 @@ func (db *DB) WriteBundle(ctx context.Context, out io.Writer, o BundleOptions) (
 		return Tally{}, err
 	}
 	defer r.close()
-	if faults := db.store.Faults(r.view); len(faults) > 0 {
-		return Tally{}, runRepair(faults[0])
+	if len(r.faults) > 0 {
+		return Tally{}, engine.RunRepair(r.faults[0])
 	}
 	s := &selection{filter: o.Filter, sources: o.WithSource}
 	if !o.WithoutModels {
 		s.whole = []entry.Kind{entry.KindModel, entry.KindModelVersion}
 	}
-	entries := stack.NewSorter(entry.Join, nil) // the directory may be read-only
+	entries := stack.NewSorter(entry.Join, nil) // in memory, since the database may be read-only
 	defer entries.Close()
 	if err := s.run(ctx, r, entries); err != nil {
 		return Tally{}, err

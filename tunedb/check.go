@@ -1,92 +1,65 @@
 package tunedb
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"log/slog"
 
-	"github.com/tunedb/tunedb/tunedb/internal/record"
-	"github.com/tunedb/tunedb/tunedb/internal/stack"
-	"github.com/tunedb/tunedb/tunedb/internal/store"
-	"github.com/tunedb/tunedb/tunedb/internal/table"
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 )
 
 // A Damage is a file that does not hold what was written.
 type Damage struct {
 	File    string `json:"file"`
 	Problem string `json:"problem"`
+	// Lost says what [DB.Repair] could not bring back. It is empty if nothing is lost.
+	Lost string `json:"lost,omitempty"`
+	// Kept is where [DB.Repair] has put the damaged file.
+	Kept string `json:"kept,omitempty"`
 }
 
-// Check reads all of the directory, and returns the files that are damaged. What
+func damages(found []engine.Damage) (damages []Damage) {
+	for _, d := range found {
+		damages = append(damages, Damage(d))
+	}
+	return damages
+}
+
+// Check reads all of the database, and returns the files that are damaged. What
 // a killed process left unfinished is not damage. Check writes nothing, takes no
-// lock and does not open Badger.
+// lock and does not open the mirror.
 func (db *DB) Check(ctx context.Context) ([]Damage, error) {
-	if db.dir == "" {
-		_, err := DefaultDir()
-		return nil, err
+	if db.noDir != nil {
+		return nil, db.noDir
 	}
-	// The seal comes first, since the snapshot is never behind it.
-	seal, recordFaults := db.record().Verify()
-	// The handle's own view may hold in memory what has been damaged since.
-	fresh := store.New(db.dir, slog.New(slog.DiscardHandler))
-	defer fresh.Close()
-	if err := fresh.Load(); err != nil && damageOf(err) == nil {
-		return nil, err
-	}
-	v, err := fresh.View()
+	found, err := db.engine.Check(ctx)
+	return damages(found), err
+}
+
+// Incomplete returns an error if this handle's reads have left something out,
+// or may have, because of damage. Unlike [DB.Check] it reads nothing itself, so
+// call it after the reads whose result must be whole.
+func (db *DB) Incomplete() error {
+	v, err := db.engine.View()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer v.Release()
-	faults, err := fresh.Check(ctx, v)
-	if missing := db.missingSince(seal, v); missing != nil {
-		faults = append(faults, missing)
+	if damage := cmp.Or(cmp.Or(v.Faults...), db.log.Damage()); damage != nil {
+		return engine.RunRepair(damage)
 	}
-	var found []Damage
-	for _, fault := range append(faults, recordFaults...) {
-		if damage := damageOf(fault); damage != nil {
-			found = append(found, Damage{damage.File, damage.Err.Error()})
-		} else {
-			err = errors.Join(err, fault)
-		}
-	}
-	return found, err
+	return nil
 }
 
-func damageOf(err error) *table.DamageError {
-	damage, _ := errors.AsType[*table.DamageError](err)
-	return damage
-}
-
-// missingSince returns the fault of a snapshot that is behind the record, or nil.
-func (db *DB) missingSince(seal *record.Seal, v *store.View) error {
-	if seal == nil {
-		return nil
+// Repair mends the damage that [DB.Check] finds, and returns it with what was
+// lost. It saves all that can be read of each copy, and keeps the damaged files.
+// It may be interrupted at any point, and run again.
+func (db *DB) Repair(ctx context.Context) ([]Damage, error) {
+	if db.unwritable != nil {
+		return nil, db.unwritable
 	}
-	return db.store.MissingSince(v, seal.Generation)
-}
-
-// Repair mends the damage that [DB.Check] finds, and returns it. It keeps every
-// block that can be read, fills the gaps from the record, and writes the record
-// anew. Only what is damaged and not yet in an intact record is lost.
-func (db *DB) Repair(ctx context.Context) (found []Damage, err error) {
-	err = db.locked(ctx, func(lock *store.Lock) error {
-		if found, err = db.Check(ctx); err != nil || len(found) == 0 {
-			return err
-		}
-		err := lock.Repair(ctx, func(entries *stack.Sorter) error {
-			if seal, faults := db.record().Verify(); seal != nil && len(faults) == 0 {
-				return db.record().Read(ctx, seal, entries.Add)
-			}
-			return nil
-		})
-		if err == nil {
-			err = db.record().Discard()
-		}
-		if err == nil {
-			db.warnOfFold(db.updateRecord(ctx, lock))
-		}
-		return err
-	})
-	return found, err
+	found, err := db.engine.Repair(ctx)
+	if err == nil {
+		db.log.Mended()
+	}
+	return damages(found), err
 }

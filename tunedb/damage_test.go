@@ -44,7 +44,7 @@ var injuries = map[string]func([]byte) []byte{
 
 func TestDamageToAnyFile(t *testing.T) {
 	original := dbtest.Open(t, t.TempDir())
-	importAll(t, original, "file", sweep("recorded", 30)...)
+	importAll(t, original, "file", sweep("mirrored", 30)...)
 	must(t, original.PutModel("large", make([]byte, 100<<10)))
 	must(t, original.Fold(t.Context()))
 	appendAll(t, original, sweep("appended", 10)...)
@@ -114,7 +114,7 @@ func segmentsOf(t *testing.T, dir string) []string {
 	return paths
 }
 
-func TestWithoutARecordRepairKeepsTheIntactBlocks(t *testing.T) {
+func TestWithoutAMirrorRepairKeepsTheIntactBlocks(t *testing.T) {
 	for injury, least := range map[string]int{"flipped": 90, "truncated": 40} {
 		dir := t.TempDir()
 		db, _ := dbtest.OpenLogged(t, dir, tunedb.Options{})
@@ -152,39 +152,39 @@ func TestAMissingSegmentIsFoundAndRestored(t *testing.T) {
 	}
 }
 
-func TestAnInterruptedRecordIsNoDamageAndIsWrittenAnew(t *testing.T) {
+func TestAnInterruptedMirrorIsNoDamageAndIsWrittenAnew(t *testing.T) {
 	db, s := dbtest.Open(t, t.TempDir()), scenario("k", 1)
 	appendAll(t, db, timed(s, 8, 5))
 	must(t, db.Fold(t.Context()))
-	record := filepath.Join(db.Dir(), "record.badger")
-	must(t, os.Remove(filepath.Join(record, "SEAL")))
-	must(t, os.WriteFile(filepath.Join(record, "00001.mem"), nil, 0o666)) // Badger would not open this
+	mirror := filepath.Join(db.Dir(), "record.badger")
+	must(t, os.Remove(filepath.Join(mirror, "SEAL")))
+	must(t, os.WriteFile(filepath.Join(mirror, "00001.mem"), nil, 0o666)) // Badger would not open this
 	if found := dbtest.Check(t, db.Dir()); len(found) > 0 {
 		t.Fatal(found)
 	}
 	must(t, db.Fold(t.Context()))
 	must(t, os.RemoveAll(filepath.Join(db.Dir(), "snapshot")))
 	if _, err := db.Repair(t.Context()); err != nil || timings(t, db, s) != 1 {
-		t.Errorf("%d timings from the new record: %v", timings(t, db, s), err)
+		t.Errorf("%d timings from the new mirror: %v", timings(t, db, s), err)
 	}
 }
 
 func TestTimingsTakenWhileDamagedAddToThoseThatARepairBringsBack(t *testing.T) {
 	for injury, harm := range injuries {
 		dir, s := t.TempDir(), scenario("k", 1)
-		record := func() *tunedb.DB {
+		write := func() *tunedb.DB {
 			db, _ := dbtest.OpenLogged(t, dir, tunedb.Options{})
 			appendAll(t, db, timed(s, 8, 5, 5))
 			must(t, db.Fold(t.Context()))
 			return db
 		}
-		record()
+		write()
 		segment := segmentsOf(t, dir)[0]
 		data, err := os.ReadFile(segment)
 		must(t, err)
 		must(t, os.WriteFile(segment, harm(data), 0o666))
-		record()
-		db := record()
+		write()
+		db := write()
 		if _, err := db.Repair(t.Context()); err != nil || timings(t, db, s) != 6 {
 			t.Errorf("%s: %d of 6 timings: %v", injury, timings(t, db, s), err)
 		}

@@ -2,6 +2,7 @@ package tunedb
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,7 +10,9 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"github.com/tunedb/tunedb/tunedb/internal/store"
+	"github.com/tunedb/tunedb/tunedb/internal/bridge"
+	"github.com/tunedb/tunedb/tunedb/internal/direngine"
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/table"
 )
 
@@ -20,9 +23,9 @@ var (
 	// ErrReadOnly is the error of a write to a database that is not [DB.Writable].
 	ErrReadOnly = errors.New("the database is read-only")
 	// ErrLocked says that another process held the lock for as long as the caller would wait.
-	ErrLocked = store.ErrLocked
+	ErrLocked = engine.ErrLocked
 	// ErrClosed is the error of a handle that was closed.
-	ErrClosed = store.ErrClosed
+	ErrClosed = engine.ErrClosed
 )
 
 // Options are the settings of a handle. The zero value suits a host.
@@ -41,17 +44,22 @@ type Options struct {
 	FoldOnClose bool
 }
 
-// A DB is a handle on a database, safe for concurrent use. Reads see the
-// database as of Open, the last Refresh or the handle's last write.
+// A DB is a handle on a database, safe for concurrent use. Reads see at least
+// what was there at Open, the last Refresh or the handle's last write.
 type DB struct {
-	dir         string
-	store       *store.Store
-	bases       bases
-	unwritable  error // wraps ErrReadOnly
-	foldOnClose bool
-	folder      folder
-	reported    atomic.Uint64 // the serial of the view at the last Refresh
+	link
+	dir        string
+	noDir      error // why the directory could not be determined
+	engine     engine.Engine
+	log        *engine.Log
+	bases      bases
+	unwritable error         // wraps ErrReadOnly
+	reported   atomic.Uint64 // the serial of the view at the last Refresh
+	models     atomic.Uint64 // the versions of all models at the last Changes, summed
 }
+
+// link is how package fleet reaches the engine. The alias keeps the field unexported.
+type link = bridge.Link
 
 // DefaultDir returns $TUNEDB_DIR, or else tunedb in the user's cache directory.
 func DefaultDir() (string, error) {
@@ -70,45 +78,47 @@ func DefaultDir() (string, error) {
 // asked to. If the directory cannot be written or determined, the database is
 // read-only, with one warning. A bundle or a backup opens read-only too.
 func Open(dir string, o Options) (*DB, error) {
-	log := cmp.Or(o.Logger, slog.Default())
-	db := &DB{foldOnClose: o.FoldOnClose}
-	var cause error
-	if dir == "" {
-		dir, cause = DefaultDir()
-	}
-	if cause == nil {
-		db.dir, cause = filepath.Abs(dir) // the host may change its working directory
-	}
-	db.store = store.New(db.dir, log)
-	if err := db.load(o, log); err != nil {
-		db.release()
+	db := &DB{log: engine.NewLog(cmp.Or(o.Logger, slog.Default()))}
+	unwritable, err := db.openEngine(dir, o)
+	if err != nil {
 		return nil, err
 	}
 	if o.ReadOnly {
 		db.unwritable = ErrReadOnly
-		return db, nil
+	} else if unwritable != nil {
+		db.unwritable = fmt.Errorf("%w: %w", ErrReadOnly, unwritable)
+		db.log.Warn("the tuning database is read-only, so nothing new is kept", unwritable)
 	}
-	if cause == nil {
-		cause = db.store.Writable()
+	db.link = bridge.NewLink(db.engine, db.log, db.unwritable)
+	if v, err := db.engine.View(); err == nil {
+		db.reported.Store(v.Serial)
+		v.Release()
 	}
-	if cause != nil {
-		db.unwritable = fmt.Errorf("%w: %w", ErrReadOnly, cause)
-		db.store.Warn("the tuning database is read-only, so nothing new is kept", cause)
+	if err := db.bases.open(o, db.log); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
-func (db *DB) load(o Options, log *slog.Logger) error {
-	if err := db.store.Load(); errors.Is(err, ErrNewerFormat) {
-		return err
-	} else if err != nil {
-		db.store.Warn("the tuning database cannot be read", err)
+// openEngine sets the engine, and returns the reason if that takes no writes.
+func (db *DB) openEngine(dir string, o Options) (unwritable, err error) {
+	if dir == "" {
+		dir, unwritable = DefaultDir()
 	}
-	if v, err := db.store.View(); err == nil {
-		db.reported.Store(v.Serial)
-		v.Release()
+	if unwritable == nil {
+		db.dir, unwritable = filepath.Abs(dir) // the host may change its working directory
 	}
-	return db.bases.open(o, db.store, log)
+	db.noDir = unwritable
+	e, err := direngine.Open(db.dir, db.log)
+	if err != nil {
+		return nil, err
+	}
+	if unwritable == nil && !o.ReadOnly {
+		unwritable = e.Writable()
+		e.FoldOnClose = o.FoldOnClose && unwritable == nil
+	}
+	db.engine = e
+	return unwritable, nil
 }
 
 // Dir returns the database's absolute path, or "" if it could not be determined.
@@ -120,7 +130,7 @@ func (db *DB) Writable() bool { return db.unwritable == nil }
 // Refresh picks up what other processes wrote, and reports whether anything
 // changed since the last Refresh. If nothing did, it costs two short listings.
 func (db *DB) Refresh() (changed bool, err error) {
-	v, err := db.store.Refresh()
+	v, err := db.engine.Refresh()
 	if err != nil {
 		return false, err
 	}
@@ -132,14 +142,28 @@ func (db *DB) Refresh() (changed bool, err error) {
 // handle wrote, Close may spend a few milliseconds folding the spool, and gives
 // that up after a second.
 func (db *DB) Close() error {
-	if db.folder.close() {
-		db.foldAtClose()
-		db.release()
-	}
-	return nil
+	defer db.bases.close()
+	return db.engine.Close()
 }
 
-func (db *DB) release() {
-	db.store.Close()
-	db.bases.close()
+// Fold moves the spool into the snapshot, and brings the mirror up to date with
+// that. It waits for the lock until ctx ends, and a minute at most.
+//
+// Hosts need not call it, since a handle folds the spool by itself. It opens
+// Badger, which ends the process if the disk fills up just then.
+func (db *DB) Fold(ctx context.Context) error {
+	if db.unwritable != nil {
+		return db.unwritable
+	}
+	return db.engine.Fold(ctx, false)
+}
+
+// FoldIfDue is [DB.Fold] for tools that run often and write little. It folds
+// only a small database, or one whose mirror lacks an eighth of it, so its
+// average cost does not grow with the database. A fold that fails is a warning.
+func (db *DB) FoldIfDue(ctx context.Context) error {
+	if db.unwritable != nil {
+		return db.unwritable
+	}
+	return db.engine.Fold(ctx, true)
 }

@@ -47,6 +47,7 @@ func TestAHandleThatNeverWritesLeavesNoTrace(t *testing.T) {
 		must(t, err)
 		timings(t, db, scenario("k", 1))
 		appendAll(t, db)
+		db.Origin()
 		must(t, db.Close())
 	}
 	look()
@@ -242,6 +243,16 @@ func TestMissesAreCountedBoundedAndClearedByTimings(t *testing.T) {
 	}
 }
 
+func TestAMissKeepsTheArgumentsOfItsLatestLaunch(t *testing.T) {
+	db, s := dbtest.Open(t, t.TempDir()), scenario("k", 7)
+	must(t, db.AddMisses([]tune.Scenario{s}))
+	must(t, db.LogMisses([]tunedb.Miss{{Scenario: s, Args: []float64{math.NaN(), -3, 0}}}))
+	misses, err := db.Misses()
+	if must(t, err); len(misses) != 1 || misses[0].Count != 2 || fmt.Sprint(misses[0].Args) != "[NaN -3 0]" || !reflect.DeepEqual(misses[0].Scenario, s) {
+		t.Errorf("got %+v", misses)
+	}
+}
+
 func TestOneHandleServesManyGoroutines(t *testing.T) {
 	db, s := dbtest.Open(t, t.TempDir()), scenario("k", 64)
 	var group sync.WaitGroup
@@ -249,7 +260,7 @@ func TestOneHandleServesManyGoroutines(t *testing.T) {
 		group.Go(func() {
 			for i := range 30 {
 				err := db.Append([]tune.Result{timed(s, 8, 5)})
-				if got, getErr := db.Get(pairOf(s), s.Dataset); err != nil || getErr != nil || got[0].Timings() <= i {
+				if got, getErr := db.Get(pairOf(s), s.Dataset); err != nil || getErr != nil || got[0].Timings() <= i || got[0].Origin != db.Origin() {
 					t.Errorf("after write %d: %v, %v, %v", i, got, err, getErr)
 				}
 			}

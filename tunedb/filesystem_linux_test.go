@@ -190,4 +190,13 @@ func fillUp(t *testing.T, dir string, cause error, fill, free func()) {
 	if left, _ := os.ReadDir(filepath.Join(dir, "tmp")); timings(t, db, everyone) != 1 || len(left) > 0 {
 		t.Errorf("%d new timings, and %v left behind", timings(t, db, everyone), left)
 	}
+
+	db, _ = dbtest.OpenLogged(t, dir, tunedb.Options{FoldOnClose: true})
+	fill()
+	gone, err := db.Forget(t.Context(), tunedb.Filter{})
+	must(t, errors.Join(err, db.Close()))
+	free()
+	if left := dbtest.Dump(t, dbtest.Open(t, dir)); gone.Measurements != 801 || left != "" {
+		t.Errorf("forgetting all on the full disk counts %+v, and leaves %.200s", gone, left)
+	}
 }

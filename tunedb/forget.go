@@ -5,66 +5,59 @@ import (
 
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
-	"github.com/tunedb/tunedb/tunedb/internal/store"
 )
 
 // bookkeeping is what belongs to no one pair: models, and what is known of remotes.
 var bookkeeping = []entry.Kind{entry.KindModel, entry.KindModelVersion, entry.KindReceipts, entry.KindShared}
 
-// Forget removes the measurements, pins and misses that match; the zero Filter
-// empties the database, models too. Bases stay as they are, and an import brings
-// back what it holds. Like all upkeep, Forget waits for the lock and opens
-// Badger as [DB.Fold] does.
+// matchNothing asks for a kernel without a name, which cannot be stored.
+var matchNothing = Filter{Kernels: []string{""}}
+
+// Forget removes the measurements, pins and misses that match. The zero Filter
+// empties the database, models too, even if it is damaged or its disk is full.
+// Bases stay as they are, and an import brings back what it holds. Like all
+// upkeep, Forget waits for the lock and opens Badger as [DB.Fold] does.
 func (db *DB) Forget(ctx context.Context, f Filter) (Tally, error) {
 	s := &selection{filter: f, invert: true, sources: true, misses: true}
-	if !f.matchesAll() {
-		s.whole = bookkeeping
+	if f.matchesAll() {
+		err := db.empty(ctx, s)
+		return s.matched, err
 	}
+	s.whole = bookkeeping
 	err := db.rewrite(ctx, s)
 	return s.matched, err
+}
+
+// empty removes everything. The selection only counts what goes.
+func (db *DB) empty(ctx context.Context, s *selection) error {
+	if db.unwritable != nil {
+		return db.unwritable
+	}
+	v, err := db.engine.Refresh()
+	if err != nil {
+		return err
+	}
+	nothing := stack.NewSorter(entry.Join, nil)
+	defer nothing.Close()
+	_ = s.run(ctx, db.readerOf(v.Layers), nothing) // damage only makes the count too low
+	v.Release()
+	if err = db.engine.Replace(ctx, nothing); err == nil {
+		db.log.Mended()
+	}
+	return err
 }
 
 // GC rewrites the database as small as it can be. It drops no measurement: only
 // misses that were measured since, source that nothing uses, replaced versions
 // and abandoned files.
 func (db *DB) GC(ctx context.Context) error {
-	return db.rewrite(ctx, &selection{sources: true, misses: true, whole: bookkeeping})
+	return db.rewrite(ctx, &selection{filter: matchNothing, invert: true, sources: true, misses: true, whole: bookkeeping})
 }
 
 // rewrite replaces the database with a selection of it.
 func (db *DB) rewrite(ctx context.Context, s *selection) error {
-	return db.locked(ctx, func(lock *store.Lock) error {
-		if err := lock.Fold(ctx); err != nil {
-			return err
-		}
-		v := lock.View()
-		seal, _ := db.record().Seal()
-		for _, fault := range append(db.store.Faults(v), db.missingSince(seal, v)) {
-			if fault != nil {
-				return runRepair(fault)
-			}
-		}
-		// What came into the spool just now stays there, so it must not be copied.
-		from := db.readerOf(v)
-		from.layers = v.Segments()
-		entries := db.store.NewSorter(entry.Join)
-		defer entries.Close()
-		if err := s.run(ctx, from, entries); err != nil {
-			return err
-		}
-		return db.replace(ctx, lock, entries)
-	})
-}
-
-// replace makes entries the whole snapshot. The record goes first, or a repair
-// could bring back what is being removed.
-func (db *DB) replace(ctx context.Context, lock *store.Lock, entries *stack.Sorter) error {
-	if err := db.record().Discard(); err != nil {
-		return err
+	if db.unwritable != nil {
+		return db.unwritable
 	}
-	if err := lock.Replace(ctx, entries); err != nil {
-		return err
-	}
-	db.warnOfFold(db.updateRecord(ctx, lock))
-	return nil
+	return db.engine.Rewrite(ctx, func(from stack.Stack, to *stack.Sorter) error { return s.run(ctx, db.readerOf(from), to) })
 }

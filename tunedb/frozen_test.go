@@ -89,6 +89,6 @@ func TestEveryFormatStillOpens(t *testing.T) {
 		must(t, os.RemoveAll(filepath.Join(db.Dir(), "snapshot")))
 		_, err = db.Repair(t.Context())
 		must(t, err)
-		holdsAll("the record", db)
+		holdsAll("the mirror", db)
 	}
 }

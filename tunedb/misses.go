@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -18,21 +19,34 @@ const maxMisses = 10_000
 type Miss struct {
 	tune.Scenario
 	Count int // how often it was logged
+	// Args are the kernel's arguments at the latest miss, in order, with NaN for
+	// one that is unknown or no number. They are nil if the host gave none.
+	Args []float64
 }
 
 // AddMisses logs scenarios that had no measurement. Once 10,000 are logged, new
 // ones are dropped with a warning; [DB.GC] frees those that were measured since.
 func (db *DB) AddMisses(scenarios []tune.Scenario) error {
-	if len(scenarios) == 0 {
+	misses := make([]Miss, len(scenarios))
+	for i, s := range scenarios {
+		misses[i].Scenario = s
+	}
+	return db.LogMisses(misses)
+}
+
+// LogMisses is [DB.AddMisses] with the launches' arguments. Each miss counts
+// once at least.
+func (db *DB) LogMisses(misses []Miss) error {
+	if len(misses) == 0 {
 		return nil
 	}
 	return db.write(func(b *batch) error {
-		b.updated = db.store.Stamp()
+		b.updated = engine.Stamp()
 		logged := map[string]bool{}
 		for scan := range b.stored.scan(entry.KindMiss.Key()) {
 			logged[string(scan.Key())] = true
 		}
-		for _, s := range scenarios {
+		for _, s := range misses {
 			if s.Dataset.Empty() {
 				continue
 			}
@@ -41,14 +55,14 @@ func (db *DB) AddMisses(scenarios []tune.Scenario) error {
 			}
 			key := entry.KindMiss.Key(entry.PairPart(s.Device, s.Kernel), entry.DatasetPart(s.Dataset))
 			if !logged[string(key)] && len(logged) >= maxMisses {
-				db.store.Warn("new misses are not logged; `tunedb gc` frees those that were measured", fmt.Errorf("the log holds %d", maxMisses))
+				db.log.Warn("new misses are not logged; `tunedb gc` frees those that were measured", fmt.Errorf("the log holds %d", maxMisses))
 				continue
 			}
 			logged[string(key)] = true
-			b.Add(key, entry.Register{Rank: 1, Data: entry.Describe(s.Device, b.addKernel(s.Kernel))}.Encode())
+			b.Add(key, entry.Register{Rank: int64(max(s.Count, 1)), Data: entry.DescribeLaunch(s.Device, b.addKernel(s.Kernel), s.Args)}.Encode())
 		}
 		return nil
-	}, db.store.Add)
+	}, db.engine.Add)
 }
 
 // Misses returns the logged scenarios that still have no timing, the most
@@ -79,8 +93,8 @@ func (r reader) misses() iter.Seq2[*stack.Scanner, Miss] {
 		for scan := range r.scan(entry.KindMiss.Key()) {
 			place, keyErr := entry.ParsePlace(scan.Key())
 			logged, valueErr := entry.DecodeRegister(scan.Value())
-			device, kernel, err := entry.DecodeDescription(logged.Data)
-			miss := Miss{tune.Scenario{Device: device, Kernel: kernel, Dataset: place.Dataset}, int(logged.Rank)}
+			device, kernel, args, err := entry.DecodeLaunch(logged.Data)
+			miss := Miss{tune.Scenario{Device: device, Kernel: kernel, Dataset: place.Dataset}, int(logged.Rank), args}
 			if r.ok(cmp.Or(keyErr, valueErr, err)) && !r.timed(place) && !yield(scan, miss) {
 				return
 			}

@@ -179,7 +179,7 @@ func operate(t *testing.T, random *rand.Rand, handle **tunedb.DB, want *trivial)
 		must(t, os.RemoveAll(filepath.Join(db.Dir(), "snapshot")))
 		_, err := db.Repair(t.Context())
 		must(t, err)
-		return "rebuild from the record"
+		return "rebuild from the mirror"
 	}
 	must(t, db.Fold(t.Context()))
 	return "fold"

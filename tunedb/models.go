@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 )
 
@@ -17,7 +18,7 @@ func (db *DB) PutModel(name string, data []byte) error {
 	}
 	return db.write(func(b *batch) error {
 		versionKey := entry.KindModelVersion.Key([]byte(name))
-		rank := db.rankAbove(b.stored.register(versionKey))
+		rank := rankAbove(b.stored.register(versionKey))
 		b.Add(entry.KindModel.Key([]byte(name)), entry.Register{Rank: rank, Data: data}.Encode())
 		b.Add(versionKey, entry.Register{Rank: rank, Data: []byte{}}.Encode())
 		return nil
@@ -26,7 +27,7 @@ func (db *DB) PutModel(name string, data []byte) error {
 
 // rankAbove returns the time, or what it takes to replace a register that was
 // written by a clock that is ahead.
-func (db *DB) rankAbove(stored entry.Register) int64 { return max(db.store.Stamp(), stored.Rank+1) }
+func rankAbove(stored entry.Register) int64 { return max(engine.Stamp(), stored.Rank+1) }
 
 // Model returns the model with a name, or nil if there is none. The user's own
 // hides that of a base.

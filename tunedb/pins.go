@@ -20,7 +20,7 @@ func (db *DB) Pin(s tune.Scenario, c tune.Config) error {
 		}
 		key := entry.KindPin.Key(b.part, entry.DatasetPart(s.Dataset))
 		config, err := c.MarshalBinary()
-		b.Add(key, entry.Register{Rank: db.rankAbove(b.stored.register(key)), Data: config}.Encode())
+		b.Add(key, entry.Register{Rank: rankAbove(b.stored.register(key)), Data: config}.Encode())
 		return err
 	}, db.join)
 }

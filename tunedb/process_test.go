@@ -23,6 +23,7 @@ import (
 
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/internal/dbtest"
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/store"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -74,7 +75,7 @@ func runTool(dir string) error {
 }
 
 func lockRole(dir string, _ int) error {
-	lock, err := store.New(dir, slog.Default()).Lock(context.Background())
+	lock, err := store.New(dir, engine.NewLog(slog.Default())).Lock(context.Background())
 	if err != nil {
 		return err
 	}
@@ -173,7 +174,7 @@ func writeAndKill(t *testing.T, kills, flushes int) {
 	must(t, os.RemoveAll(filepath.Join(dir, "snapshot")))
 	_, err := db.Repair(t.Context())
 	must(t, err)
-	verify("rebuilt from the record")
+	verify("rebuilt from the mirror")
 }
 
 func TestThirtyTwoProcessesWriteAndSomeAreKilled(t *testing.T) { writeAndKill(t, 8, 12) }

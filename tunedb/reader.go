@@ -9,36 +9,36 @@ import (
 
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
-	"github.com/tunedb/tunedb/tunedb/internal/store"
+	"github.com/tunedb/tunedb/tunedb/internal/table"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
 // A reader decodes one view of the database. It reports damage and goes around it.
 type reader struct {
 	layers stack.Stack
-	view   *store.View
+	close  func()
+	faults []error     // of the view
 	report func(error) // is told of damage
 }
 
 // read returns a reader of the database and its bases. It must be closed.
 func (db *DB) read() (reader, error) {
-	v, err := db.store.View()
+	v, err := db.engine.View()
 	if err != nil {
 		return reader{}, err
 	}
-	r := db.readerOf(v)
+	r := db.readerOf(v.Layers)
+	r.close, r.faults = v.Release, v.Faults
 	if len(db.bases.layers) > 0 {
 		r.layers = slices.Concat(v.Layers, db.bases.layers)
 	}
 	return r, nil
 }
 
-// readerOf returns a reader of the directory alone, which warns of damage.
-func (db *DB) readerOf(v *store.View) reader {
-	return reader{layers: v.Layers, view: v, report: db.store.WarnOfDamage}
+// readerOf returns a reader of some layers, which warns of damage.
+func (db *DB) readerOf(layers stack.Stack) reader {
+	return reader{layers: layers, report: db.log.WarnOfDamage}
 }
-
-func (r reader) close() { r.view.Release() }
 
 // ok reports an error, and returns whether there was none.
 func (r reader) ok(err error) bool {
@@ -100,7 +100,7 @@ func (r reader) measurements(scenario []byte) []tune.Measurement {
 		if r.ok(scan.Err()) {
 			return measurements
 		}
-		damage := damageOf(scan.Err())
+		damage := table.DamageOf(scan.Err())
 		layers = slices.DeleteFunc(slices.Clone(layers), func(layer stack.Layer) bool { return layer.Name() == damage.File })
 	}
 }

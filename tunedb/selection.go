@@ -3,9 +3,9 @@ package tunedb
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -35,12 +35,17 @@ type selection struct {
 }
 
 func (s *selection) run(ctx context.Context, from reader, to *stack.Sorter) error {
-	from.report = func(err error) { s.err = cmp.Or(s.err, runRepair(err)) }
+	from.report = func(err error) { s.err = cmp.Or(s.err, engine.RunRepair(err)) }
 	s.from, s.to, s.copied = from, to, map[tune.ID]bool{}
+	described := map[string]bool{}
 	for part, p := range from.pairs(nil) {
+		described[string(part)] = true
 		if s.copyPair(part, p); cmp.Or(s.err, ctx.Err()) != nil {
 			break
 		}
+	}
+	if s.invert {
+		s.copyUndescribed(described)
 	}
 	if s.misses {
 		s.copyMisses()
@@ -52,8 +57,6 @@ func (s *selection) run(ctx context.Context, from reader, to *stack.Sorter) erro
 	}
 	return cmp.Or(s.err, to.Err(), ctx.Err())
 }
-
-func runRepair(damage error) error { return fmt.Errorf("%w; run `tunedb repair` first", damage) }
 
 // wants counts a match, and reports whether to copy it.
 func (s *selection) wants(matches bool, count *int) bool {
@@ -73,6 +76,22 @@ func (s *selection) copyPair(part []byte, p Pair) {
 		description := entry.Register{Rank: p.Updated, Data: entry.Describe(p.Device, p.Kernel)}
 		s.to.Add(entry.KindPair.Key(part), entry.Pair{Description: description, Datasets: datasets}.Encode())
 		s.copyKernel(p.Kernel)
+	}
+}
+
+// copyUndescribed copies the measurements and pins of pairs whose description
+// was lost to damage. They come back when their pair is written again, so a
+// rewrite drops them only if the filter matches them on every device.
+func (s *selection) copyUndescribed(described map[string]bool) {
+	for _, kind := range []entry.Kind{entry.KindCell, entry.KindPin} {
+		for scan := range s.from.scan(kind.Key()) {
+			if place, err := entry.ParsePlace(scan.Key()); s.from.ok(err) && !described[string(place.Pair)] {
+				described[string(place.Pair)] = true
+				matches := s.filter.MatchesPair(Pair{Kernel: tune.Kernel{Name: entry.KernelName(scan.Key())}})
+				s.copyCells(place.Pair, matches)
+				s.copyPins(place.Pair, matches)
+			}
+		}
 	}
 }
 

@@ -22,7 +22,7 @@ type Stats struct {
 	Models       int    `json:"models"`
 	Spool        Usage  `json:"spool"`
 	Snapshot     Usage  `json:"snapshot"`
-	Record       Usage  `json:"record"`
+	Record       Usage  `json:"record"` // what is in Badger
 }
 
 // Usage is the files of one part of a database.
@@ -56,10 +56,8 @@ func (db *DB) Stats() (Stats, error) {
 			s.Models++
 		}
 	}
-	segments := r.view.Segments()
-	s.Snapshot = Usage{len(segments), segments.Size()}
-	s.Spool.Files, s.Spool.Bytes = r.view.Pending()
-	s.Record.Files, s.Record.Bytes = db.record().Usage()
+	u := db.engine.Usage()
+	s.Spool, s.Snapshot, s.Record = Usage(u.Spool), Usage(u.Snapshot), Usage(u.Badger)
 	return s, nil
 }
 

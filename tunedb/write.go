@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -19,13 +20,20 @@ func (db *DB) Append(results []tune.Result) error {
 		return nil
 	}
 	return db.write(func(b *batch) (err error) {
-		b.updated = db.store.Stamp()
-		b.origin, err = db.store.Origin()
+		b.updated = engine.Stamp()
+		b.origin, err = db.engine.Origin(true)
 		for i := 0; i < len(results) && err == nil; i++ {
 			err = b.addResult(&results[i])
 		}
 		return err
-	}, db.store.Add)
+	}, db.engine.Add)
+}
+
+// Origin returns the name under which [DB.Append] counts this machine's timings.
+// It is empty while the database has none, because nothing was ever written to it.
+func (db *DB) Origin() string {
+	origin, _ := db.engine.Origin(false)
+	return origin
 }
 
 // Import stores results from elsewhere under an origin, which should be a hash
@@ -51,7 +59,7 @@ func (db *DB) Import(origin string, results iter.Seq2[tune.Result, error]) (adde
 		}
 		return nil
 	}, func(entries *stack.Sorter) (err error) {
-		added, err = db.store.Join(entries)
+		added, err = db.engine.Join(entries)
 		return err
 	})
 	return added, err

@@ -32,7 +32,7 @@ func Compact(ctx context.Context, url string, o Options) (report Report, err err
 	if err != nil {
 		return report, err
 	}
-	entries := stack.NewSorter(entry.Join, nil)
+	entries := stack.NewSorter(entry.Join, func() (string, error) { return os.TempDir(), nil })
 	defer entries.Close()
 	var read []string
 	report.Skipped, _, err = fetch(ctx, store, listed.batches, func(b *batch) error {
@@ -79,7 +79,7 @@ func writeMerged(ctx context.Context, to writableRemote, entries *stack.Sorter, 
 		return err
 	}
 	prefix := newMergedPrefix()
-	p := packer{from: stack.Stack{{Table: merged}}, withSource: true, target: batchTarget, send: func(b *batch) error {
+	p := packer{from: stack.Of(entry.Join, merged), withSource: true, target: batchTarget, send: func(b *batch) error {
 		if err := to.put(ctx, prefix+b.name, b.data); err != nil {
 			return fmt.Errorf("sending %s to %s: %w", prefix+b.name, to, err)
 		}

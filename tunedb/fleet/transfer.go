@@ -7,9 +7,9 @@ import (
 
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/internal/bridge"
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
-	"github.com/tunedb/tunedb/tunedb/internal/store"
 )
 
 // A transfer is one push or pull: the database's side of it, and its progress.
@@ -17,9 +17,8 @@ type transfer struct {
 	remote remote
 	id     []byte // names the remote in keys
 
-	local *store.Store
-	view  *store.View // as the transfer started
-	wrote func()
+	local engine.Engine
+	view  engine.View // as the transfer started
 
 	receipts receipts
 	saved    receipts // as the database has them
@@ -32,7 +31,8 @@ func startTransfer(db *tunedb.DB, url string, o Options) (t *transfer, err error
 	if t.remote, err = openRemote(url, o); err != nil {
 		return nil, err
 	}
-	if t.local, t.wrote, err = bridge.Writable(db); err != nil {
+	var log *engine.Log
+	if t.local, log, err = bridge.Writable(db); err != nil {
 		return nil, err
 	}
 	if t.view, err = t.local.Refresh(); err != nil {
@@ -41,7 +41,7 @@ func startTransfer(db *tunedb.DB, url string, o Options) (t *transfer, err error
 	sum := sha256.Sum256([]byte(t.remote.String()))
 	t.id = sum[:entry.RemoteSize]
 	value, damage := t.view.Layers.Get(entry.KindReceipts.Key(t.id))
-	t.local.WarnOfDamage(damage)
+	log.WarnOfDamage(damage)
 	t.saved, t.rank = decodeReceipts(value)
 	t.receipts, t.unsaved = slices.Clone(t.saved), t.local.NewSorter(entry.Join)
 	return t, nil
@@ -52,7 +52,7 @@ func (t *transfer) close() {
 	t.view.Release()
 }
 
-// note records that both sides hold a batch.
+// note remembers that both sides hold a batch.
 func (t *transfer) note(b *batch) {
 	t.receipts.add(b.name)
 	noteHeld(t.unsaved, t.id, b)
@@ -61,13 +61,10 @@ func (t *transfer) note(b *batch) {
 // save commits the progress since the last save, as one write.
 func (t *transfer) save() error {
 	if !slices.Equal(t.receipts, t.saved) {
-		t.saved, t.rank = slices.Clone(t.receipts), max(t.local.Stamp(), t.rank+1)
+		t.saved, t.rank = slices.Clone(t.receipts), max(engine.Stamp(), t.rank+1)
 		t.unsaved.Add(entry.KindReceipts.Key(t.id), t.receipts.encode(t.rank))
 	}
-	changed, err := t.local.Join(t.unsaved)
-	if changed {
-		t.wrote()
-	}
+	_, err := t.local.Join(t.unsaved)
 	t.unsaved.Close()
 	t.unsaved = t.local.NewSorter(entry.Join)
 	return err

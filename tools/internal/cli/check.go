@@ -44,7 +44,14 @@ func (a *app) printDamage(db *tunedb.DB, found []tunedb.Damage, asJSON bool) err
 		return a.report(asJSON, damageReport{db.Dir(), append([]tunedb.Damage{}, found...)}, "%s: no damage", db.Dir())
 	}
 	for _, damage := range found {
-		if _, err := fmt.Fprintf(a.out, "%s: %s\n", damage.File, damage.Problem); err != nil {
+		text := damage.File + ": " + damage.Problem
+		if damage.Lost != "" {
+			text += "\n  lost: " + damage.Lost
+		}
+		if damage.Kept != "" {
+			text += "\n  kept: " + damage.Kept
+		}
+		if _, err := fmt.Fprintln(a.out, text); err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,11 @@ the export with flags, or have --dir take as many files as are needed.`,
 			if err != nil {
 				return err
 			}
-			return a.export(results, format.Format(kind), dir, origins)
+			err = a.export(results, format.Format(kind), dir, origins)
+			if damage := db.Incomplete(); damage != nil {
+				return errors.Join(err, fmt.Errorf("the export holds only what could be read: %w", damage))
+			}
+			return err
 		},
 	}
 	only.addFlags(command)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -23,17 +24,17 @@ func (a *app) openTuner(options ...lookup.Option) (*lookup.Tuner, error) {
 	return lookup.Open(a.dbFlag, append([]lookup.Option{lookup.WithLogger(a.log)}, options...)...)
 }
 
-// closeTuner closes a tuner and, if it wrote anything, brings Badger's record up
-// to date, which a library's host leaves undone.
+// closeTuner closes a tuner and, if it wrote anything and that is due, brings the
+// mirror up to date, which a library's host leaves undone.
 func (a *app) closeTuner(tuner *lookup.Tuner) error {
 	if err := tuner.Close(); err != nil || tuner.Counters().Written == 0 {
 		return err
 	}
-	db, err := a.openDB(false)
+	db, err := tunedb.Open(a.dbFlag, tunedb.Options{Logger: a.log})
 	if err != nil {
 		return err
 	}
-	return db.Close()
+	return errors.Join(db.FoldIfDue(context.Background()), db.Close())
 }
 
 // scenarioFlags name a scenario for the commands that launch nothing.

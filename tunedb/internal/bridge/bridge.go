@@ -2,8 +2,28 @@
 // package tunedb promising them to everyone.
 package bridge
 
-import "github.com/tunedb/tunedb/tunedb/internal/store"
+import "github.com/tunedb/tunedb/tunedb/internal/engine"
 
-// Writable returns the store of a *tunedb.DB and a function to call after each
-// write, or the reason that it takes none. Package tunedb sets it.
-var Writable func(db any) (s *store.Store, wrote func(), err error)
+// A Link is embedded in a tunedb.DB. It exports nothing, so the DB gains nothing
+// that its users can see.
+type Link struct {
+	engine     engine.Engine
+	log        *engine.Log
+	unwritable error
+}
+
+// NewLink returns the link to an engine, which takes writes if unwritable is nil.
+func NewLink(e engine.Engine, log *engine.Log, unwritable error) Link {
+	return Link{e, log, unwritable}
+}
+
+func (l *Link) linked() *Link { return l }
+
+// A Database is whatever embeds a [Link].
+type Database interface{ linked() *Link }
+
+// Writable returns a database's engine and log, or the reason that it takes no writes.
+func Writable(db Database) (engine.Engine, *engine.Log, error) {
+	l := db.linked()
+	return l.engine, l.log, l.unwritable
+}

@@ -27,6 +27,32 @@ func DecodeDescription(data []byte) (device tune.Device, kernel tune.Kernel, err
 	return device, kernel, d.finish()
 }
 
+// A launchedKernel is a kernel's descriptor with one more field, which readers of
+// a plain description pass over.
+type launchedKernel struct {
+	tune.Kernel `json:",inline"`
+	Args        []float64 `json:"args"`
+}
+
+// DescribeLaunch is Describe with the arguments of a launch.
+func DescribeLaunch(device tune.Device, kernel tune.Kernel, args []float64) []byte {
+	e := newEncoder()
+	e.array(2)
+	e.descriptor(device)
+	e.descriptor(launchedKernel{kernel.WithoutSource(), args})
+	return e.finish()
+}
+
+// DecodeLaunch reads what DescribeLaunch or Describe wrote.
+func DecodeLaunch(data []byte) (device tune.Device, kernel tune.Kernel, args []float64, err error) {
+	var launched launchedKernel
+	d := newDecoder(data)
+	d.fields(2)
+	d.descriptor(&device)
+	d.descriptor(&launched)
+	return device, launched.Kernel, launched.Args, d.finish()
+}
+
 // A Pair describes a device and a kernel. Every table that holds one of their
 // cells or pins holds their Pair too.
 type Pair struct {

@@ -4,10 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"container/heap"
-
-	"github.com/cespare/xxhash/v2"
-
-	"github.com/tunedb/tunedb/tunedb/internal/table"
 )
 
 // A Scanner walks the combined entries of a stack in order. It steps over
@@ -28,7 +24,7 @@ func (s Stack) Scan(prefix []byte) *Scanner { return s.ScanFrom(prefix, prefix) 
 func (s Stack) ScanFrom(prefix, start []byte) *Scanner {
 	scan := &Scanner{stack: s, prefix: prefix, heads: make(heads, 0, len(s))}
 	for i := range s {
-		scan.push(head{cursor: s[i].Seek(start), layer: i})
+		scan.push(head{cursor: s[i].From(prefix, start), layer: i})
 	}
 	return scan
 }
@@ -68,11 +64,10 @@ func (s *Scanner) Key() []byte { return s.key }
 // Value returns the current value, which stays valid.
 func (s *Scanner) Value() []byte { return s.value }
 
-// Version identifies the files that hold the current key. Files never change,
-// so what they hold stays the same for as long as the version does.
+// Version is a number that changes whenever the current key is written.
 func (s *Scanner) Version() (version uint64) {
 	for _, h := range s.spent {
-		version += xxhash.Sum64String(s.stack[h.layer].Name())
+		version += h.cursor.Version()
 	}
 	return version
 }
@@ -82,7 +77,7 @@ func (s *Scanner) Err() error { return s.err }
 
 // A head is where one layer's cursor stands.
 type head struct {
-	cursor *table.Cursor
+	cursor Cursor
 	key    []byte
 	layer  int
 }

@@ -35,12 +35,9 @@ type Sorter struct {
 // An item locates an entry in a sorter's data.
 type item struct{ key, value, end int }
 
-// NewSorter returns a sorter that asks tempDir where to spill. With nil, that is
-// the system's temporary directory. It must be closed.
+// NewSorter returns a sorter that asks tempDir where to spill. With nil, it
+// touches no file, and keeps what it spills in memory, compressed. It must be closed.
 func NewSorter(mode entry.Mode, tempDir func() (string, error)) *Sorter {
-	if tempDir == nil {
-		tempDir = func() (string, error) { return os.TempDir(), nil }
-	}
 	return &Sorter{mode: mode, tempDir: tempDir}
 }
 
@@ -97,33 +94,47 @@ func (s *Sorter) writeItems(out io.Writer) (err error) {
 	return w.Close()
 }
 
-func (s *Sorter) spill() error {
-	dir, err := s.tempDir()
+// Table returns all that was added as one table in memory.
+func (s *Sorter) Table(ctx context.Context, name string) (*table.Table, error) {
+	return table.InMemory(name, func(out io.Writer) error { return s.Write(ctx, out) })
+}
+
+func (s *Sorter) spill() (err error) {
+	var run *table.Table
+	if s.tempDir == nil {
+		run, err = table.InMemory("sorted entries", s.writeItems)
+	} else {
+		run, err = s.spillToFile()
+	}
 	if err != nil {
 		return err
 	}
+	s.runs = append(s.runs, Of(s.mode, run)...)
+	s.data, s.items = s.data[:0], s.items[:0]
+	return nil
+}
+
+func (s *Sorter) spillToFile() (*table.Table, error) {
+	dir, err := s.tempDir()
+	if err != nil {
+		return nil, err
+	}
 	file, err := os.CreateTemp(dir, TempPattern)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// Where an open file can be removed, a kill then leaves nothing behind.
 	_ = os.Remove(file.Name())
 	s.files = append(s.files, file)
 	out := bufio.NewWriterSize(file, 64<<10)
 	if err := cmp.Or(s.writeItems(out), out.Flush()); err != nil {
-		return err
+		return nil, err
 	}
 	size, err := file.Seek(0, io.SeekCurrent)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	run, err := table.Open(file.Name(), file, size)
-	if err != nil {
-		return err
-	}
-	s.runs = append(s.runs, Layer{Table: run, Mode: s.mode})
-	s.data, s.items = s.data[:0], s.items[:0]
-	return nil
+	return table.Open(file.Name(), file, size)
 }
 
 // Close removes what was spilled.

@@ -57,7 +57,7 @@ func TestEachBaseAddsToItsOwnSummariesOnly(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Layer{Table: one, Mode: mode, Base: base}
+		return Layer{Source: tableSource{one}, Mode: mode, Base: base}
 	}
 	value, err := Stack{layer(entry.Join, 0), layer(entry.Add, 0), layer(entry.Join, 1), layer(entry.Add, 1)}.Get(key)
 	if cell, _ := entry.DecodeCell(value); err != nil || cell[0].Count != 2 {

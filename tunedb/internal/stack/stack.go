@@ -1,4 +1,4 @@
-// Package stack reads several tables as one, and sorts entries into a new table
+// Package stack reads several sorted sources as one, and sorts entries into a new table
 // in bounded memory.
 package stack
 
@@ -12,9 +12,44 @@ import (
 	"github.com/tunedb/tunedb/tunedb/internal/table"
 )
 
-// A Layer is a table and the way in which it is combined with earlier layers.
+// A Source is sorted entries that do not change: a table, or a transaction of
+// Badger. The methods mean what those of [table.Table] do.
+type Source interface {
+	Name() string
+	Get(key []byte) ([]byte, error)
+	Recall(key []byte) ([]byte, error)
+	Before(key []byte) []byte
+	// From returns a cursor at the first key that is not below start. It may
+	// end at the first key without the prefix.
+	From(prefix, start []byte) Cursor
+}
+
+// A Cursor walks a source as a [table.Cursor] does.
+type Cursor interface {
+	Valid() bool
+	Next()
+	Key() []byte
+	Value() []byte
+	Version() uint64
+	Err() error
+}
+
+type tableSource struct{ *table.Table }
+
+func (t tableSource) From(_, start []byte) Cursor { return t.Seek(start) }
+
+// Of returns a stack of tables that are all combined in one way.
+func Of(mode entry.Mode, tables ...*table.Table) Stack {
+	layers := make(Stack, len(tables))
+	for i, t := range tables {
+		layers[i] = Layer{Source: tableSource{t}, Mode: mode}
+	}
+	return layers
+}
+
+// A Layer is a source and the way in which it is combined with earlier layers.
 type Layer struct {
-	*table.Table
+	Source
 	Mode entry.Mode
 	// Base is 0 for the user's database and counts the bases under it. Each
 	// database is combined by itself first, so that its new timings are added
@@ -27,15 +62,15 @@ type Stack []Layer
 
 // Get returns the value of a key, or nil if there is none. With an error, the
 // value is what the undamaged layers hold.
-func (s Stack) Get(key []byte) ([]byte, error) { return s.get(key, (*table.Table).Get) }
+func (s Stack) Get(key []byte) ([]byte, error) { return s.get(key, Source.Get) }
 
 // Recall is Get by [table.Table.Recall].
-func (s Stack) Recall(key []byte) ([]byte, error) { return s.get(key, (*table.Table).Recall) }
+func (s Stack) Recall(key []byte) ([]byte, error) { return s.get(key, Source.Recall) }
 
-func (s Stack) get(key []byte, from func(*table.Table, []byte) ([]byte, error)) ([]byte, error) {
+func (s Stack) get(key []byte, from func(Source, []byte) ([]byte, error)) ([]byte, error) {
 	var sum combiner
 	for i := range s {
-		value, err := from(s[i].Table, key)
+		value, err := from(s[i].Source, key)
 		if sum.err = cmp.Or(sum.err, err); value != nil {
 			sum.add(&s[i], key, value)
 		}
@@ -51,14 +86,6 @@ func (s Stack) Before(key []byte) (before []byte) {
 		}
 	}
 	return before
-}
-
-// Size returns the bytes in all files.
-func (s Stack) Size() (size int64) {
-	for _, layer := range s {
-		size += layer.Size()
-	}
-	return size
 }
 
 // Write writes the entries whose keys pass keep as one table. Damage is an error.
@@ -81,7 +108,7 @@ func (s Stack) Write(ctx context.Context, out io.Writer, keep func(key []byte) b
 	return w.Close()
 }
 
-// A combiner folds the values that layers hold for one key. It passes over a
+// A combiner combines the values that layers hold for one key. It passes over a
 // value that does not decode, and keeps the error.
 type combiner struct {
 	upper   []byte // of the databases that are complete

@@ -5,23 +5,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
-	"github.com/tunedb/tunedb/tunedb/internal/stack"
 	"github.com/tunedb/tunedb/tunedb/internal/table"
 )
 
-// Faults returns what is known to be wrong without reading any further: the
-// files that do not open, and the segments that are missing.
-func (s *Store) Faults(v *View) []error {
-	return append(v.sortedFaults(), s.gaps(v)...)
-}
+// What follows a file's own name in the directory of damaged files.
+const (
+	asideExt = ".damaged" // it waits for a repair
+	keptExt  = ".kept"    // a repair is done with it, and it is the user's to delete
+	lostExt  = ".lost"    // text that says what was lost with it
+)
 
 // segmentFault returns the first of the faults that concern the snapshot, or nil.
 func (s *Store) segmentFault(v *View) error {
@@ -33,14 +33,21 @@ func (s *Store) segmentFault(v *View) error {
 	return cmp.Or(s.gaps(v)...)
 }
 
-func (s *Store) gaps(v *View) (faults []error) {
+// missing returns the generations that no segment covers.
+func (v *View) missing() (spans []span) {
 	next := uint64(1)
-	for _, segment := range v.segments {
-		if segment.first > next {
-			name := fmt.Sprintf("%08d-%08d-*%s", next, segment.first-1, segmentExt)
-			faults = append(faults, &table.DamageError{File: s.Path(snapshotDir, name), Err: errors.New("it is missing")})
+	for _, segment := range append(slices.Clone(v.segments), span{first: v.nextGeneration()}) {
+		if last := segment.first - 1; segment.first > next {
+			spans = append(spans, span{next, last, fmt.Sprintf("%08d-%08d-*%s", next, last, segmentExt)})
 		}
 		next = segment.last + 1
+	}
+	return spans
+}
+
+func (s *Store) gaps(v *View) (faults []error) {
+	for _, gap := range v.missing() {
+		faults = append(faults, &table.DamageError{File: s.Path(snapshotDir, gap.name), Err: errors.New("it is missing")})
 	}
 	return faults
 }
@@ -52,21 +59,27 @@ func (v *View) sortedFaults() (faults []error) {
 	return faults
 }
 
-// MissingSince returns the fault of a snapshot that once reached a generation
-// and now ends before it, or nil.
-func (s *Store) MissingSince(v *View, generation uint64) error {
-	if v.Generation() >= generation {
-		return nil
+// aside returns a fault for each file that was set aside from the spool, or for
+// each of the others, whose absence costs no entry.
+func (s *Store) aside(fromSpool bool) (faults []error) {
+	names, _ := list(s.Path(damagedDir), asideExt) // a repair reports what cannot be listed
+	for _, name := range names {
+		if isSpooled(strings.TrimSuffix(name, asideExt)) == fromSpool {
+			faults = append(faults, &table.DamageError{File: s.Path(damagedDir, name), Err: errors.New("it was set aside")})
+		}
 	}
-	name := fmt.Sprintf("*-%08d-*%s", generation, segmentExt)
-	return &table.DamageError{File: s.Path(snapshotDir, name), Err: errors.New("it is missing")}
+	return faults
+}
+
+func isSpooled(name string) bool {
+	return filepath.Ext(name) == batchExt || filepath.Ext(name) == stateExt
 }
 
 // Check reads every entry of the view, and returns a fault for each damaged file.
 func (s *Store) Check(ctx context.Context, v *View) ([]error, error) {
-	faults := s.Faults(v)
-	for _, layer := range v.Layers {
-		err := layer.Verify(func(key, value []byte) error { return errors.Join(ctx.Err(), entry.Validate(key, value)) })
+	faults := slices.Clone(v.Faults)
+	for _, name := range slices.Sorted(maps.Keys(v.files)) {
+		err := v.files[name].Verify(func(key, value []byte) error { return errors.Join(ctx.Err(), entry.Validate(key, value)) })
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -74,15 +87,19 @@ func (s *Store) Check(ctx context.Context, v *View) ([]error, error) {
 			faults = append(faults, err)
 		}
 	}
-	names, err := list(s.Path(damagedDir), asideExt)
-	for _, name := range names {
-		faults = append(faults, &table.DamageError{File: s.Path(damagedDir, name), Err: errors.New("it was set aside")})
-	}
-	return faults, err
+	return append(faults, s.aside(false)...), nil
 }
 
-// asideExt ends the name of a file that was set aside, after its own name.
-const asideExt = ".damaged"
+// VerifySnapshot reads every block of the snapshot, and returns its first fault.
+func (l *Lock) VerifySnapshot(ctx context.Context) error {
+	fault := l.store.segmentFault(l.view)
+	for _, segment := range l.view.Segments() {
+		if fault == nil {
+			fault = segment.Verify(func(_, _ []byte) error { return ctx.Err() })
+		}
+	}
+	return cmp.Or(ctx.Err(), fault)
+}
 
 // SetAside moves a damaged file out of the way. If it is missing, an empty one
 // stands for it.
@@ -95,85 +112,4 @@ func (l *Lock) SetAside(path string) error {
 		return err
 	}
 	return touch(aside)
-}
-
-// Repair rewrites the snapshot from all that can still be read of it, of the
-// files that were set aside and of the entries that rescue adds.
-func (l *Lock) Repair(ctx context.Context, rescue func(*stack.Sorter) error) error {
-	sorter := l.store.NewSorter(entry.Join)
-	defer sorter.Close()
-	for _, segment := range l.view.segments {
-		if err := salvage(l.store.Path(snapshotDir, segment.name), sorter); err != nil {
-			return err
-		}
-	}
-	if err := rescue(sorter); err != nil {
-		return err
-	}
-	// Batches wait until now, so that they are added to whole summaries.
-	if err := l.Replace(ctx, sorter); err != nil {
-		return err
-	}
-	if err := l.Fold(ctx); err != nil {
-		return err
-	}
-	if err := l.respoolAside(); err != nil {
-		return err
-	}
-	if err := l.refresh(); err != nil {
-		return err
-	}
-	return l.Fold(ctx)
-}
-
-// respoolAside puts what is left of each file that was set aside back in the
-// spool, under its own name.
-func (l *Lock) respoolAside() error {
-	names, err := list(l.store.Path(damagedDir), asideExt)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		aside, original := l.store.Path(damagedDir, name), name[:len(name)-len(asideExt)]
-		if ext := filepath.Ext(original); ext == batchExt || ext == stateExt {
-			err = l.respool(aside, original)
-		} else {
-			err = os.Remove(aside)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	os.Remove(l.store.Path(damagedDir))
-	return nil
-}
-
-func (l *Lock) respool(aside, name string) error {
-	sorter := l.store.NewSorter(entry.Join)
-	defer sorter.Close()
-	if err := salvage(aside, sorter); err != nil {
-		return err
-	}
-	temp, err := l.store.writeTemp(holderPrefix, func(out io.Writer) error { return sorter.Write(context.Background(), out) })
-	if err != nil {
-		return err
-	}
-	// In two steps, so that a kill between them neither loses it nor counts it twice.
-	if err := os.Rename(temp, aside); err != nil {
-		return err
-	}
-	return os.Rename(aside, l.store.Path(spoolDir, name))
-}
-
-func salvage(path string, to *stack.Sorter) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	for key, value := range table.Salvage(data) {
-		if NotFolded(key) && entry.Validate(key, value) == nil {
-			to.Add(key, value)
-		}
-	}
-	return to.Err()
 }

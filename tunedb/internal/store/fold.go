@@ -53,7 +53,7 @@ func (l *Lock) fold(ctx context.Context, names []string) error {
 	if err != nil || len(names) == 0 {
 		return cmp.Or(err, l.refresh())
 	}
-	next := l.view.Generation() + 1
+	next := l.view.nextGeneration()
 	if len(names) == 1 && filepath.Ext(names[0]) == stateExt {
 		return l.publish(l.store.Path(spoolDir, names[0]), next, next) // a segment as it is
 	}
@@ -77,13 +77,13 @@ func (l *Lock) writeFolded(ctx context.Context, out io.Writer, names []string) e
 	if filepath.Ext(names[0]) == batchExt {
 		mode = entry.Add
 	}
-	segments, missing := l.view.Segments(), l.store.segmentFault(l.view)
+	segments, missing := l.view.Snapshot(), l.store.segmentFault(l.view)
 	marks, err := foldedMarks(names)
 	if err != nil {
 		return err
 	}
 	w := table.NewWriter(out)
-	scan := append(l.view.stackOf(mode, names), stack.Layer{Table: marks}).Scan(nil)
+	scan := append(l.view.stackOf(mode, names), stack.Of(entry.Join, marks)...).Scan(nil)
 	for scan.Next() {
 		value := scan.Value()
 		if mode == entry.Add {
@@ -108,7 +108,7 @@ func (l *Lock) addToStored(segments stack.Stack, missing error, key, reports []b
 	}
 	stored, damage := segments.Recall(key)
 	if damage = cmp.Or(damage, missing); damage != nil && kind == entry.KindCell {
-		l.store.WarnOfDamage(damage)
+		l.store.log.WarnOfDamage(damage)
 		cell, err := entry.DecodeCell(reports)
 		if err != nil {
 			return nil, err
@@ -146,7 +146,7 @@ func (l *Lock) setAsideDamaged(ctx context.Context, names []string) (intact []st
 			intact = append(intact, name)
 			continue
 		}
-		l.store.WarnOfDamage(fault)
+		l.store.log.WarnOfDamage(fault)
 		if err := l.SetAside(l.store.Path(spoolDir, name)); err != nil {
 			return nil, err
 		}

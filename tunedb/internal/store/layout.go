@@ -19,12 +19,13 @@ import (
 // The names in a database's directory. The format is in a file's name, which no
 // flipped bit or truncation can turn into another.
 const (
-	formatPrefix = "format-"
-	lockName     = "lock"
-	spoolDir     = "spool"
-	snapshotDir  = "snapshot"
-	tempDir      = "tmp"
-	damagedDir   = "damaged"
+	formatPrefix     = "format-"
+	generationPrefix = "generation-"
+	lockName         = "lock"
+	spoolDir         = "spool"
+	snapshotDir      = "snapshot"
+	tempDir          = "tmp"
+	damagedDir       = "damaged"
 
 	batchExt   = ".batch" // new reports, to be added exactly once
 	stateExt   = ".state" // anything else, to be joined
@@ -99,18 +100,46 @@ func list(path string, exts ...string) ([]string, error) {
 // Format returns the directory's format, or 0 if nothing was ever written to
 // it. A format above [table.Format] is an error.
 func (s *Store) Format() (int, error) {
-	names, err := list(s.path)
-	format := 0
-	for _, name := range names {
-		if number, ok := strings.CutPrefix(name, formatPrefix); ok {
-			n, _ := strconv.Atoi(number)
-			format = max(format, n)
-		}
-	}
+	highest, err := s.highest(formatPrefix)
+	format := int(highest)
 	if format > table.Format {
 		return format, table.NewerFormat(s.path, format)
 	}
 	return format, err
+}
+
+// highest returns the highest number that follows a prefix in a name in the directory.
+func (s *Store) highest(prefix string) (highest uint64, err error) {
+	names, err := list(s.path)
+	for _, name := range names {
+		if number, ok := strings.CutPrefix(name, prefix); ok {
+			n, _ := strconv.ParseUint(number, 10, 63)
+			highest = max(highest, n)
+		}
+	}
+	return highest, err
+}
+
+// reached returns the highest generation that is known to have been committed.
+// The names of segments show a gap between two, and this shows one at the end.
+func (s *Store) reached() uint64 {
+	generation, _ := s.highest(generationPrefix)
+	if seal, _ := s.Mirror().Seal(); seal != nil {
+		return max(generation, seal.Generation)
+	}
+	return generation
+}
+
+// markReached follows a commit. If it fails, a loss may go unnoticed, but none is caused.
+func (s *Store) markReached(generation uint64) {
+	old, _ := s.highest(generationPrefix)
+	if old < generation && os.Rename(s.generationPath(old), s.generationPath(generation)) != nil {
+		_ = touch(s.generationPath(generation))
+	}
+}
+
+func (s *Store) generationPath(generation uint64) string {
+	return s.Path(generationPrefix + strconv.FormatUint(generation, 10))
 }
 
 func formatName(format int) string { return formatPrefix + strconv.Itoa(format) }

@@ -14,14 +14,12 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
 )
 
-// Why the lock could not be had.
-var (
-	ErrLocked  = errors.New("another process holds the database's lock")
-	ErrNoLocks = errors.New("locks do not work on this filesystem")
-)
+// ErrNoLocks says that the lock cannot be had, now or later.
+var ErrNoLocks = errors.New("locks do not work on this filesystem")
 
 const (
 	lockRetry  = 20 * time.Millisecond
@@ -65,7 +63,7 @@ func (s *Store) Lock(ctx context.Context) (*Lock, error) {
 		}
 		select {
 		case <-ctx.Done():
-			return nil, fmt.Errorf("%w: %s", ErrLocked, s.Path(lockName))
+			return nil, fmt.Errorf("%w: %s", engine.ErrLocked, s.Path(lockName))
 		case <-time.After(lockRetry):
 		}
 	}
@@ -153,6 +151,11 @@ func (l *Lock) refresh() error {
 			}
 		}
 	}
+	if id := l.store.Mirror().Identity(); id != "" && v.retires(id) {
+		if err := l.discardMirror(); err != nil {
+			return err
+		}
+	}
 	_, replaced := liveSpans(v.snapshot)
 	for _, name := range replaced {
 		os.Remove(l.store.Path(snapshotDir, name)) // harmless if it stays
@@ -160,12 +163,22 @@ func (l *Lock) refresh() error {
 	return nil
 }
 
+// discardMirror removes the mirror in one step, so that no part of it is left
+// for a repair to read.
+func (l *Lock) discardMirror() error {
+	temp := l.store.tempPath(holderPrefix)
+	if err := os.Rename(l.store.Mirror().Dir, temp); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.RemoveAll(temp)
+}
+
 func (l *Lock) removeAbandoned() {
 	names, _ := list(l.store.Path(tempDir), filepath.Ext(stack.TempPattern))
 	for _, name := range names {
 		path := l.store.Path(tempDir, name)
 		if info, err := os.Stat(path); err == nil && (strings.HasPrefix(name, holderPrefix) || time.Since(info.ModTime()) > abandonedAfter) {
-			os.Remove(path)
+			os.RemoveAll(path)
 		}
 	}
 }
@@ -173,17 +186,25 @@ func (l *Lock) removeAbandoned() {
 // publish makes a finished table the segment for a span of generations.
 func (l *Lock) publish(path string, first, last uint64) error {
 	// Its sources are removed next, so it must outlast a loss of power first.
-	if err := syncPath(path, os.O_RDWR); err != nil {
+	if err := l.moveDurably(path, l.store.Path(snapshotDir, newSpan(first, last).name)); err != nil {
+		return err
+	}
+	l.store.markReached(last)
+	return l.refresh()
+}
+
+func (l *Lock) moveDurably(from, to string) error {
+	if err := syncPath(from, os.O_RDWR); err != nil {
 		return err
 	}
 	if err := l.Held(); err != nil {
 		return err
 	}
-	if err := os.Rename(path, l.store.Path(snapshotDir, newSpan(first, last).name)); err != nil {
+	if err := os.Rename(from, to); err != nil {
 		return err
 	}
-	_ = syncPath(l.store.Path(snapshotDir), os.O_RDONLY) // not every system can
-	return l.refresh()
+	_ = syncPath(filepath.Dir(to), os.O_RDONLY) // not every system can
+	return nil
 }
 
 func syncPath(path string, flag int) error {

@@ -2,13 +2,11 @@ package store
 
 import (
 	"context"
-	"errors"
 	"io"
 	"path/filepath"
 	"slices"
 
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
-	"github.com/tunedb/tunedb/tunedb/internal/stack"
 	"github.com/tunedb/tunedb/tunedb/internal/table"
 )
 
@@ -28,22 +26,19 @@ func (l *Lock) Merge(ctx context.Context, maxSize int64) error {
 	for len(spans) > 1 {
 		layers := l.view.stackOf(entry.Join, spanNames(spans))
 		err := l.commit(spans[0].first, spans[len(spans)-1].last, func(out io.Writer) error {
-			return layers.Write(ctx, out, NotFolded)
+			return layers.Write(ctx, out, entry.Portable)
 		})
-		damage, ok := errors.AsType[*table.DamageError](err)
-		if !ok {
+		damage := table.DamageOf(err)
+		if damage == nil {
 			return err
 		}
 		// A damaged segment stays as it is, for a check to find and a repair to mend.
-		l.store.WarnOfDamage(err)
+		l.store.log.WarnOfDamage(err)
 		damaged := slices.IndexFunc(spans, func(s span) bool { return s.name == filepath.Base(damage.File) })
 		spans = spans[max(damaged, 0)+1:]
 	}
 	return nil
 }
-
-// NotFolded passes the keys that mean anything outside their own segment.
-func NotFolded(key []byte) bool { return entry.KindOf(key) != entry.KindFolded }
 
 // mergeable returns the newest segments that are due to become one. It stops at
 // one that does not open or is missing, since the result would hide that.
@@ -61,9 +56,4 @@ func (v *View) mergeable(maxSize int64) []span {
 		size += f.Size()
 	}
 	return v.segments[start:]
-}
-
-// Replace makes the entries the whole snapshot. The spool stays as it is.
-func (l *Lock) Replace(ctx context.Context, entries *stack.Sorter) error {
-	return l.commit(1, l.view.Generation()+1, func(out io.Writer) error { return entries.Write(ctx, out) })
 }

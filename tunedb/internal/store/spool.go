@@ -11,19 +11,11 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"time"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
 )
-
-// Stamp returns the time in Unix nanoseconds, never the same one twice.
-func (s *Store) Stamp() int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lastStamp = max(s.lastStamp+1, time.Now().UnixNano())
-	return s.lastStamp
-}
 
 // NewSorter returns a sorter that spills into the directory.
 func (s *Store) NewSorter(mode entry.Mode) *stack.Sorter {
@@ -58,7 +50,7 @@ func (s *Store) spool(entries *stack.Sorter, ext string, wanted func(temp string
 			keep, err = wanted(temp)
 		}
 		if keep && err == nil {
-			err = os.Rename(temp, s.Path(spoolDir, fmt.Sprintf("%016x-%s%s", s.Stamp(), randomName(), ext)))
+			err = os.Rename(temp, s.Path(spoolDir, fmt.Sprintf("%016x-%s%s", engine.Stamp(), randomName(), ext)))
 		}
 		if !keep || err != nil {
 			os.Remove(temp)
@@ -94,10 +86,14 @@ func (s *Store) changes(path string) (bool, error) {
 	return false, c.Err()
 }
 
+func (s *Store) tempPath(prefix string) string {
+	return s.Path(tempDir, prefix+strings.Replace(stack.TempPattern, "*", randomName(), 1))
+}
+
 // writeTemp writes a temporary file, and leaves none if that fails.
 func (s *Store) writeTemp(prefix string, write func(io.Writer) error) (path string, err error) {
 	// os.CreateTemp would keep other users from reading it.
-	path = s.Path(tempDir, prefix+strings.Replace(stack.TempPattern, "*", randomName(), 1))
+	path = s.tempPath(prefix)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return "", err

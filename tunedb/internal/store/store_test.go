@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/table"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -29,7 +30,7 @@ func must(t *testing.T, err error) {
 }
 
 func open(t *testing.T, dir string) *Store {
-	s := New(dir, slog.New(slog.DiscardHandler))
+	s := New(dir, engine.NewLog(slog.New(slog.DiscardHandler)))
 	t.Cleanup(s.Close)
 	return s
 }
@@ -41,7 +42,7 @@ func add(s *Store, keys ...[]byte) error {
 	entries := s.NewSorter(entry.Add)
 	defer entries.Close()
 	for _, key := range keys {
-		stamp := s.Stamp()
+		stamp := engine.Stamp()
 		entries.Add(key, entry.Cell{entry.NewSummary(tune.Measurement{Samples: []time.Duration{time.Duration(stamp)}}, "here", stamp)}.Encode())
 	}
 	return s.Add(entries)
@@ -194,7 +195,7 @@ func TestSegmentsStayFewAndAreRewrittenSeldom(t *testing.T) {
 		for _, segment := range v.Segments() {
 			sizes[segment.Name()] = segment.Size()
 		}
-		most, final = max(most, len(v.snapshot)), v.Segments().Size()
+		most, final = max(most, len(v.snapshot)), Size(v.Segments())
 		v.Release()
 	}
 	var written int64

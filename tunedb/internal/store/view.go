@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
 	"github.com/tunedb/tunedb/tunedb/internal/table"
@@ -17,9 +18,6 @@ import (
 // maxLoads bounds the attempts to see the directory between two commits.
 const maxLoads = 100
 
-// ErrClosed is the error of a handle that was closed.
-var ErrClosed = errors.New("the database is closed")
-
 // A View is the directory as it was at one moment. It must be released.
 type View struct {
 	// Layers are the segments, then the batches, then the states. Batches go
@@ -27,9 +25,13 @@ type View struct {
 	Layers stack.Stack
 	// Serial is higher than that of every earlier view of the handle.
 	Serial uint64
+	// Faults are what is known to be wrong without reading any further: files
+	// that do not open, are missing, or were set aside from the spool.
+	Faults []error
 
 	listing
 	segments []span   // the live ones, oldest first
+	reached  uint64   // the highest generation that is known to have been committed
 	pending  []string // the batches and states that no segment holds yet
 	files    map[string]*File
 	faults   map[string]error // of the files that did not open
@@ -54,10 +56,26 @@ func (v *View) Release() {
 	}
 }
 
-// Segments returns the layers of the snapshot.
-func (v *View) Segments() stack.Stack { return v.stackOf(entry.Join, spanNames(v.segments)) }
+// Segments returns the tables of the snapshot.
+func (v *View) Segments() []*table.Table { return v.tables(spanNames(v.segments)) }
 
-// Generation returns the number of the latest commit.
+// Snapshot returns the layers of the snapshot.
+func (v *View) Snapshot() stack.Stack { return stack.Of(entry.Join, v.Segments()...) }
+
+// Spool returns the tables that wait in the spool.
+func (v *View) Spool() []*table.Table { return v.tables(v.pending) }
+
+// Without returns the view's tables that another view does not have.
+func (v *View) Without(other *View) (tables []*table.Table) {
+	for name, f := range v.files {
+		if other.files[name] == nil {
+			tables = append(tables, f.Table)
+		}
+	}
+	return tables
+}
+
+// Generation returns the number of the latest commit whose segment is there.
 func (v *View) Generation() uint64 {
 	if len(v.segments) == 0 {
 		return 0
@@ -65,19 +83,33 @@ func (v *View) Generation() uint64 {
 	return v.segments[len(v.segments)-1].last
 }
 
+// nextGeneration never reuses the number of a segment that was lost, since
+// that would hide the loss.
+func (v *View) nextGeneration() uint64 { return max(v.Generation(), v.reached) + 1 }
+
 // Pending returns the number and the size of the files that wait in the spool.
-func (v *View) Pending() (files int, size int64) {
-	return len(v.pending), v.stackOf(entry.Add, v.pending).Size()
+func (v *View) Pending() (files int, size int64) { return len(v.pending), Size(v.Spool()) }
+
+// Size returns the bytes in some tables' files.
+func Size(tables []*table.Table) (size int64) {
+	for _, t := range tables {
+		size += t.Size()
+	}
+	return size
+}
+
+func (v *View) tables(names []string) []*table.Table {
+	tables := make([]*table.Table, 0, len(names))
+	for _, name := range names {
+		if f := v.files[name]; f != nil {
+			tables = append(tables, f.Table)
+		}
+	}
+	return tables
 }
 
 func (v *View) stackOf(mode entry.Mode, names []string) stack.Stack {
-	layers := make(stack.Stack, 0, len(names))
-	for _, name := range names {
-		if f := v.files[name]; f != nil {
-			layers = append(layers, stack.Layer{Table: f.Table, Mode: mode})
-		}
-	}
-	return layers
+	return stack.Of(mode, v.tables(names)...)
 }
 
 func spanNames(spans []span) []string {
@@ -97,7 +129,7 @@ func (s *Store) View() (*View, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.view == nil {
-		return nil, ErrClosed
+		return nil, engine.ErrClosed
 	}
 	s.view.refs.Add(1)
 	return s.view, nil
@@ -134,7 +166,7 @@ func (s *Store) Refresh() (*View, error) {
 		if now.spool, err = list(s.Path(spoolDir), batchExt, stateExt); err != nil {
 			break
 		}
-		if attempt == 0 && slices.Equal(now.snapshot, previous.snapshot) && slices.Equal(now.spool, previous.spool) && !previous.incomplete() {
+		if attempt == 0 && s.listed && slices.Equal(now.snapshot, previous.snapshot) && slices.Equal(now.spool, previous.spool) && !previous.incomplete() {
 			return previous, nil
 		}
 		next := s.load(now, previous)
@@ -146,9 +178,10 @@ func (s *Store) Refresh() (*View, error) {
 			break
 		}
 		if slices.Equal(after, now.snapshot) {
-			for _, fault := range next.faults {
-				s.WarnOfDamage(fault)
+			for _, fault := range next.Faults {
+				s.log.WarnOfDamage(fault)
 			}
+			s.listed = true
 			next.refs.Add(1)
 			s.replaceView(next)
 			return next, nil
@@ -163,22 +196,17 @@ func (s *Store) Refresh() (*View, error) {
 // such as too many open files.
 func (v *View) incomplete() bool {
 	for _, fault := range v.faults {
-		if !isDamage(fault) {
+		if table.DamageOf(fault) == nil {
 			return true
 		}
 	}
 	return false
 }
 
-func isDamage(err error) bool {
-	_, ok := errors.AsType[*table.DamageError](err)
-	return ok
-}
-
 // load opens the listed files, or takes them over from the previous view.
 func (s *Store) load(now listing, previous *View) *View {
 	v := newView()
-	v.listing, v.Serial = now, previous.Serial+1
+	v.listing, v.Serial, v.reached = now, previous.Serial+1, s.reached()
 	open := func(dir, name string, wholeUpTo int64) error {
 		f, err := previous.files[name], error(nil)
 		if f != nil {
@@ -194,9 +222,8 @@ func (s *Store) load(now listing, previous *View) *View {
 	for _, segment := range v.segments {
 		_ = open(snapshotDir, segment.name, 0) // kept in v.faults
 	}
-	v.Layers = v.Segments()
 	for _, name := range now.spool {
-		if v.folded(name) {
+		if v.retires(name) {
 			continue
 		}
 		if errors.Is(open(spoolDir, name, smallFile), fs.ErrNotExist) {
@@ -205,14 +232,15 @@ func (s *Store) load(now listing, previous *View) *View {
 		}
 		v.pending = append(v.pending, name)
 	}
-	v.Layers = slices.Concat(v.Layers, v.stackOf(entry.Add, withExt(v.pending, batchExt)), v.stackOf(entry.Join, withExt(v.pending, stateExt)))
+	v.Layers = slices.Concat(v.Snapshot(), v.stackOf(entry.Add, withExt(v.pending, batchExt)), v.stackOf(entry.Join, withExt(v.pending, stateExt)))
+	v.Faults = slices.Concat(v.sortedFaults(), s.gaps(v), s.aside(true))
 	return v
 }
 
-// folded reports whether a file of the spool is one that the last fold took in
-// and has not removed yet. Only the newest segment can say so, because whoever
-// takes the lock removes such files before anything else.
-func (v *View) folded(name string) bool {
+// retires reports whether the last commit took the place of a file of the spool,
+// or of a mirror. Only the newest segment can say so, because whoever takes the
+// lock removes what it names before anything else.
+func (v *View) retires(name string) bool {
 	if len(v.segments) == 0 {
 		return false
 	}
@@ -244,10 +272,18 @@ func (s *Store) loadFile() error {
 	f, err := OpenFile(s.path)
 	v := newView()
 	if err == nil {
-		v.files[s.path], v.Layers = f, stack.Stack{{Table: f.Table}}
-	} else if isDamage(err) {
-		v.faults[s.path] = err
+		v.files[s.path], v.Layers = f, stack.Of(entry.Join, f.Table)
+	} else if table.DamageOf(err) != nil {
+		v.Faults = []error{err}
 	}
 	s.replaceView(v)
 	return err
+}
+
+// Reopen makes the next Refresh load a view even if the spool and the snapshot
+// list the same files as before.
+func (s *Store) Reopen() {
+	s.loading.Lock()
+	defer s.loading.Unlock()
+	s.listed = false
 }

@@ -1,5 +1,7 @@
 package table
 
+import "github.com/cespare/xxhash/v2"
+
 // A Cursor walks a table in order. It steps over damaged blocks, and Err
 // reports the first.
 type Cursor struct {
@@ -65,6 +67,10 @@ func (c *Cursor) Value() []byte {
 	at := c.path[len(c.path)-1]
 	return at.block.value(at.index)
 }
+
+// Version identifies the table. Tables never change, so neither does the value
+// of a key for as long as this stays the same.
+func (c *Cursor) Version() uint64 { return xxhash.Sum64String(c.table.name) }
 
 // Err returns the first damage that the cursor stepped over.
 func (c *Cursor) Err() error { return c.err }

@@ -27,6 +27,12 @@ func (e *DamageError) Error() string { return fmt.Sprintf("%s is damaged: %v", e
 
 func (e *DamageError) Unwrap() error { return e.Err }
 
+// DamageOf returns the damage that an error reports, or nil.
+func DamageOf(err error) *DamageError {
+	damage, _ := errors.AsType[*DamageError](err)
+	return damage
+}
+
 // A Table is safe for concurrent use. The keys and values that it returns stay
 // valid, and must not be changed.
 type Table struct {

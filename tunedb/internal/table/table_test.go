@@ -127,10 +127,14 @@ func TestEveryFlipAndCutIsFoundAndCostsOneBlock(t *testing.T) {
 			continue
 		}
 		kept := 0
-		for key, value := range Salvage(flipped) {
+		gaps := Salvage(flipped, func(key, value []byte) bool {
 			if kept++; entries[string(key)] != string(value) {
 				t.Fatalf("salvaged a wrong entry after a flip at %d", at)
 			}
+			return true
+		})
+		if lost := kept < len(entries); lost != (len(gaps) > 0) {
+			t.Fatalf("a flip at %d leaves %d of %d entries, and the gaps %q", at, kept, len(entries), gaps)
 		}
 		if kept < len(entries)-blockSize/300-1 {
 			t.Fatalf("a flip at %d leaves %d of %d entries", at, kept, len(entries))

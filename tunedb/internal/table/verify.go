@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"errors"
-	"iter"
 )
 
 // Verify reads every block and passes each entry to check, which may be nil.
@@ -27,35 +26,4 @@ func (t *Table) Verify(check func(key, value []byte) error) error {
 		}
 	}
 	return c.Err()
-}
-
-// Salvage yields the entries of every intact block in what is left of a table.
-// It needs neither the footer nor the index.
-func Salvage(data []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(key, value []byte) bool) {
-		for at := 0; ; {
-			skip := bytes.Index(data[at:], []byte(frameMarker))
-			if skip < 0 {
-				return
-			}
-			at += skip
-			b, size := intactBlock(data, at)
-			for i := 0; b != nil && b.level == 0 && i < len(b.spans); i++ {
-				if !yield(b.key(i), b.value(i)) {
-					return
-				}
-			}
-			at += size
-		}
-	}
-}
-
-// intactBlock returns the block at an offset and its size, or nil and one byte.
-func intactBlock(data []byte, at int) (*block, int) {
-	if size, ok := frameSize(data[at:]); ok && size <= int64(len(data)-at) {
-		if b, err := decodeFrame(data[at:at+int(size)], int64(at)); err == nil {
-			return b, int(size)
-		}
-	}
-	return nil, 1
 }

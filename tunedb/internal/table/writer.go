@@ -100,17 +100,24 @@ func (w *Writer) Close() error {
 	return w.err
 }
 
-// Build returns a table in memory with the given entries, which are in order.
-func Build(name string, entries iter.Seq2[[]byte, []byte]) (*Table, error) {
+// InMemory returns the table that write writes.
+func InMemory(name string, write func(io.Writer) error) (*Table, error) {
 	var data bytes.Buffer
-	w := NewWriter(&data)
-	for key, value := range entries {
-		if err := w.Add(key, value); err != nil {
-			return nil, err
-		}
-	}
-	if err := w.Close(); err != nil {
+	if err := write(&data); err != nil {
 		return nil, err
 	}
 	return FromBytes(name, data.Bytes())
+}
+
+// Build returns a table in memory with the given entries, which are in order.
+func Build(name string, entries iter.Seq2[[]byte, []byte]) (*Table, error) {
+	return InMemory(name, func(out io.Writer) error {
+		w := NewWriter(out)
+		for key, value := range entries {
+			if err := w.Add(key, value); err != nil {
+				return err
+			}
+		}
+		return w.Close()
+	})
 }

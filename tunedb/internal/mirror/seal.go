@@ -1,4 +1,4 @@
-package record
+package mirror
 
 import (
 	"encoding/json"
@@ -15,15 +15,16 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tunedb/tunedb/internal/atomicfile"
+	"github.com/tunedb/tunedb/tunedb/internal/badgerfile"
 	"github.com/tunedb/tunedb/tunedb/internal/table"
 )
 
 const sealName = "SEAL"
 
-// A Seal describes the record as Badger left it at a clean close. It is removed
-// before Badger is opened, so a record without one was interrupted.
+// A Seal describes the mirror as Badger left it at a clean close. It is removed
+// before Badger is opened, so a mirror without one was interrupted.
 type Seal struct {
-	Generation uint64            `json:"generation"` // of the snapshot that the record holds
+	Generation uint64            `json:"generation"` // of the snapshot that the mirror holds
 	Segments   []string          `json:"segments"`   // the names of that snapshot's files
 	Files      map[string]uint64 `json:"files"`      // the checksum of each of Badger's files
 }
@@ -37,8 +38,8 @@ func (s *Seal) checksum(name string) (sum uint64, sealed bool) {
 }
 
 // Seal returns the seal, or nil if there is none.
-func (r Record) Seal() (*Seal, error) {
-	f := filepath.Join(r.Dir, sealName)
+func (m Mirror) Seal() (*Seal, error) {
+	f := filepath.Join(m.Dir, sealName)
 	data, err := os.ReadFile(f)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
@@ -62,9 +63,9 @@ func (r Record) Seal() (*Seal, error) {
 }
 
 // Verify returns the seal, and a fault for each file that is not as it says.
-// It needs no lock: a record that changes meanwhile counts as having no seal.
-func (r Record) Verify() (*Seal, []error) {
-	seal, err := r.Seal()
+// It needs no lock: a mirror that changes meanwhile counts as having no seal.
+func (m Mirror) Verify() (*Seal, []error) {
+	seal, err := m.Seal()
 	if err != nil {
 		return nil, []error{err}
 	}
@@ -73,14 +74,14 @@ func (r Record) Verify() (*Seal, []error) {
 	}
 	var faults []error
 	for _, name := range slices.Sorted(maps.Keys(seal.Files)) {
-		path := filepath.Join(r.Dir, filepath.Base(name))
+		path := filepath.Join(m.Dir, filepath.Base(name))
 		if sum, err := checksum(path); err != nil {
 			faults = append(faults, &table.DamageError{File: path, Err: err})
 		} else if sum != seal.Files[name] {
 			faults = append(faults, &table.DamageError{File: path, Err: errors.New("it is not as it was when last closed")})
 		}
 	}
-	if again, _ := r.Seal(); again == nil || !maps.Equal(again.Files, seal.Files) {
+	if again, _ := m.Seal(); again == nil || !maps.Equal(again.Files, seal.Files) {
 		return nil, nil
 	}
 	return seal, faults
@@ -97,22 +98,29 @@ func checksum(path string) (uint64, error) {
 	return hash.Sum64(), err
 }
 
-// Discard removes the record's files, so that the next update starts it anew.
-func (r Record) Discard() error { return r.unseal(nil) }
+// Identity returns a name for the mirror as it is sealed now, which no later
+// mirror has. Without a seal it is empty.
+func (m Mirror) Identity() string {
+	sum, err := checksum(filepath.Join(m.Dir, sealName))
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%s-%016x", DirName, sum)
+}
 
 // unseal removes the seal, and then the files that it does not vouch for. With
 // a nil seal, those are all.
-func (r Record) unseal(seal *Seal) error {
-	if err := os.Remove(filepath.Join(r.Dir, sealName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+func (m Mirror) unseal(seal *Seal) error {
+	if err := os.Remove(filepath.Join(m.Dir, sealName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	files, err := os.ReadDir(r.Dir)
+	files, err := os.ReadDir(m.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	for _, file := range files {
 		if _, sealed := seal.checksum(file.Name()); !sealed {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(r.Dir, file.Name())))
+			err = errors.Join(err, os.RemoveAll(filepath.Join(m.Dir, file.Name())))
 		}
 	}
 	return err
@@ -120,22 +128,22 @@ func (r Record) unseal(seal *Seal) error {
 
 // seal writes the seal for the files that are there now. Badger never changes a
 // table, so those that the previous seal, which may be nil, lists are not read.
-func (r Record) seal(seal Seal, previous *Seal) error {
-	dir, err := os.Stat(r.Dir)
+func (m Mirror) seal(seal Seal, previous *Seal) error {
+	dir, err := os.Stat(m.Dir)
 	if err != nil {
 		return err
 	}
-	files, err := os.ReadDir(r.Dir)
+	files, err := os.ReadDir(m.Dir)
 	if err != nil {
 		return err
 	}
 	seal.Files = map[string]uint64{}
 	for _, file := range files {
-		if sum, sealed := previous.checksum(file.Name()); sealed && filepath.Ext(file.Name()) == ".sst" {
+		if sum, sealed := previous.checksum(file.Name()); sealed && filepath.Ext(file.Name()) == badgerfile.TableExt {
 			seal.Files[file.Name()] = sum
 			continue
 		}
-		path := filepath.Join(r.Dir, file.Name())
+		path := filepath.Join(m.Dir, file.Name())
 		// Badger keeps some files to their owner. This fails for another user's,
 		// who has done it already.
 		_ = os.Chmod(path, dir.Mode().Perm()&0o666)
@@ -147,12 +155,12 @@ func (r Record) seal(seal Seal, previous *Seal) error {
 	if err != nil {
 		return err
 	}
-	err = atomicfile.Write(filepath.Join(r.Dir, sealName), func(out io.Writer) error {
+	err = atomicfile.Write(filepath.Join(m.Dir, sealName), func(out io.Writer) error {
 		w := table.NewWriter(out)
 		return errors.Join(w.Add([]byte(sealName), text), w.Close())
 	})
 	if err != nil {
-		return fmt.Errorf("sealing the record: %w", err)
+		return fmt.Errorf("sealing the mirror: %w", err)
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package tunedb
+package direngine
 
 import (
 	"context"
