@@ -95,6 +95,9 @@ func (s *Site) ExplainFor(launch tune.Launch) Explanation {
 	if c.hostSize.given && c.hostSize.slotIn(c.space) == x.Answer.answer.slot() && x.Answer.Source() < Measured {
 		x.Notes = append(x.Notes, "the answer is the host's own size, since no other is expected to gain more than the model's doubt")
 	}
+	if conflict := s.requiredSizeConflict(); conflict != "" {
+		x.Notes = append(x.Notes, conflict)
+	}
 	x.rank(c)
 	x.exclude(c)
 	for _, near := range c.neighbours.all() {
@@ -170,7 +173,7 @@ func (x *Explanation) exclude(c *cell) {
 		}
 		for _, standing := range e.standings {
 			reason := string(standing.Failure)
-			if err := c.site.check(newCandidate(standing.Config, -1), c.dataset.Extents()); err != nil {
+			if err := c.site.checkStanding(&standing, c.dataset.Extents()); err != nil {
 				reason = err.Error()
 			}
 			if reason != "" && !listed[standing.Config] {

@@ -61,6 +61,9 @@ func (s *Site) findNeighbours(c *cell) {
 			n.consider(e, c)
 		}
 	}
+	if n.count > 0 && n.list[0].isListed() && n.list[0].position.kind == c.position.kind {
+		n.count, n.list[0].evidence = 1, nearestListed(c, n.list[0].evidence)
+	}
 	candidates, total := n.all(), float32(0)
 	n.count = 0
 	for _, near := range candidates {

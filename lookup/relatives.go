@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tunedb/tunedb/internal/natural"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -49,7 +50,7 @@ func (s *Site) relativesAmong(pairs []tunedb.Pair) []relative {
 		relatives = append(relatives, r)
 	}
 	slices.SortStableFunc(relatives, func(a, b relative) int {
-		return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(b.Updated, a.Updated))
+		return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(b.Updated, a.Updated), natural.Compare(b.Device.Driver, a.Device.Driver))
 	})
 	// A host that names no driver, or no compute units, matches pairs that do not
 	// match each other. The latest is the same device, and the others are similar.

@@ -158,7 +158,7 @@ func (s *Site) acceptCandidates() error {
 func (s *Site) check(c *candidate, grid tune.Size) error {
 	switch {
 	case !c.sized:
-		return nil
+		return s.checkGroup(impliedGroup(c.config))
 	case c.foreign:
 		grid = tune.Size{}
 	case c.local.IsZero() && s.localBytes != nil && s.given == nil:

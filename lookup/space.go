@@ -89,6 +89,7 @@ func (s *Site) newSpace(k *knowledge, candidates []*candidate, key spaceKey) *sp
 			sp.byConfig[c.config] = slot
 		}
 		sp.coords, sp.axes, sp.bias = paramCoords(candidates)
+		s.markOversized(k, sp)
 	}
 	// Other parameters change what a size means, unless the source shows it.
 	if sp.set == sizesSet || ownSizes && len(s.analysis.Features) > 0 {

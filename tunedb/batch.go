@@ -28,6 +28,8 @@ type batch struct {
 	kernel tune.Kernel
 	part   []byte
 	pair   *entry.Pair
+
+	revision int64 // stands in for updated in imported winners without a time
 }
 
 // write runs fill on a new batch, and hands that to commit. It is the way of
@@ -81,7 +83,11 @@ func (b *batch) addResult(r *tune.Result) error {
 			return fmt.Errorf("kernel %.60q, dataset %.60q, configuration %.200q: %w", r.Kernel.Name, r.Dataset, m.Config, err)
 		}
 		key = entry.AppendCellKey(key[:scenarioSize], m.Config, m.Timer)
-		b.Add(key, entry.Cell{entry.NewSummary(*m, b.origin, b.updated)}.Encode())
+		updated := b.updated
+		if isUntimedWinner(*m) {
+			updated = max(updated, b.revision)
+		}
+		b.Add(key, entry.Cell{entry.NewSummary(*m, b.origin, updated)}.Encode())
 	}
 	return b.Err()
 }

@@ -1,6 +1,8 @@
 package tunedb
 
 import (
+	"bytes"
+
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/table"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -52,7 +54,7 @@ func (db *DB) Stats() (Stats, error) {
 		s.Misses++
 	}
 	for scan := range r.scan(entry.KindModel.Key()) {
-		if model, err := entry.DecodeRegister(scan.Value()); r.ok(err) && len(model.Data) > 0 {
+		if model, err := entry.DecodeRegister(scan.Value()); r.ok(err) && len(model.Data) > 0 && !bytes.HasPrefix(scan.Key(), entry.KindModel.Key([]byte(notationPrefix))) {
 			s.Models++
 		}
 	}

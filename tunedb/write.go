@@ -42,7 +42,7 @@ func (db *DB) Origin() string {
 //
 // If one scenario and configuration come more than once, their samples add up,
 // the lowest reported time counts, and a success outweighs any failure but
-// [tune.Wrong].
+// [tune.Wrong]. Winners without a time replace those of an earlier import.
 func (db *DB) Import(origin string, results iter.Seq2[tune.Result, error]) (added bool, err error) {
 	if origin == "" || len(origin) > entry.MaxOriginSize {
 		return false, fmt.Errorf("an origin has 1 to %d bytes, not %d", entry.MaxOriginSize, len(origin))
@@ -51,6 +51,7 @@ func (db *DB) Import(origin string, results iter.Seq2[tune.Result, error]) (adde
 		b.origin = origin
 		for result, err := range results {
 			if err == nil {
+				b.revision = revisionOf(b.stored, &result)
 				err = b.addResult(&result)
 			}
 			if err != nil {

@@ -64,7 +64,7 @@ func detect(file input.File) (Format, error) {
 		return found == TunableOp
 	})
 	if errors.Is(err, sheet.ErrNoStart) {
-		return "", errUnknown
+		return "", fmt.Errorf("%w; %w", errUnknown, ErrNoColumns)
 	}
 	return found, err
 }

@@ -1,7 +1,7 @@
 // Package format reads and writes tuning files: this project's CSV, and those of
 // Kernel Tuner, KTT, CLBlast, Kernel Launcher, PyTorch's TunableOp and vLLM.
 //
-// [Open] detects a file's [Format], gzipped or not, and reads it to its end, so
+// [Open] detects a file's [Format], packed with gzip or bzip2 or not, and reads it to its end, so
 // a [File] is known to be sound before any of it reaches a database. Its Origin
 // and Results are the arguments of DB.Import:
 //
@@ -21,5 +21,6 @@
 // cannot be believed is skipped instead, and counted in the [Summary].
 //
 // Files of any size are read in bounded memory. The limits are 8 GiB of text,
-// 16 MiB for one row or entry, JSON nested 64 deep, and gzip that expands 100 times.
+// 16 MiB for one row or entry, JSON nested 64 deep, 20,000 cells in a row, and
+// gzip that expands 100 times (bzip2 300).
 package format

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tunedb/tunedb/tunedb/format/internal/input"
 	"github.com/tunedb/tunedb/tunedb/format/internal/intake"
+	"github.com/tunedb/tunedb/tunedb/format/internal/table"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -18,12 +20,29 @@ var (
 	ErrNoKernel = intake.ErrNoKernel
 )
 
+// ErrNoColumns is the error for a file that may be a flat table, until [Options] has its [Columns].
+var ErrNoColumns = table.ErrNoColumns
+
+// Columns name the columns of a flat table, which has a row for each configuration
+// and a column for each parameter. Letter case, spaces and brackets do not count.
+type Columns struct {
+	Time string
+	Unit string // ns, us, ms or s; if empty, the last word of the time's heading
+	// Params are the parameters, each a heading, or NAME=HEADING to store it under another name.
+	Params []string
+	// Dataset may be empty. Its first three whole numbers are extents, and the rest make a tag.
+	Dataset []string
+	// Where these are empty, columns with the headings "device", "kernel" and "status" are used, if there are any.
+	Device, Kernel, Status string
+}
+
 // Options supply or override what a file says. The zero Options take its word.
 type Options struct {
 	Format  Format        // detected from the content if empty
 	Device  tune.Device   // used if it has a name
 	Kernel  string        // the kernel's name
 	Dataset *tune.Dataset // element types that the file gives are kept
+	Columns *Columns      // makes the file a flat table, which is read as [CSV]
 	// Source returns the source, headers and options of the named kernel, or a
 	// Kernel without them if there are none. It may be nil.
 	Source func(name string) (tune.Kernel, error)
@@ -36,6 +55,9 @@ type File struct {
 	// compressed or saved again, and differs where Options change the meaning.
 	Origin string
 	Summary
+	// Notation is how the file orders and spells its parameters, where its tool
+	// would refuse them in another form. Keep it under Origin, for a [Writer].
+	Notation []byte
 
 	input   input.File
 	options Options
@@ -83,7 +105,9 @@ func newFile(file input.File, o Options, closeInput func() error) (*File, error)
 
 // scan reads the whole file, so that one that is rejected never reaches a database.
 func (f *File) scan() (err error) {
-	if f.options.Format == "" {
+	if f.options.Columns != nil {
+		f.Format, err = cmp.Or(f.options.Format, CSV).among([]Format{CSV})
+	} else if f.options.Format == "" {
 		f.Format, err = detect(f.input)
 	} else {
 		f.Format, err = f.options.Format.among(Readable())
@@ -105,7 +129,7 @@ func (f *File) scan() (err error) {
 	if err != nil {
 		return err
 	}
-	f.Origin, f.Summary = tally.origin(f.Format), tally.summary(notes)
+	f.Origin, f.Summary, f.Notation = tally.origin(f.Format), tally.summary(notes), notes.Notation
 	if batches == 0 && len(f.Skipped) > 0 {
 		return input.AtLine(f.Skipped[0].FirstLine, fmt.Errorf("%s, and no later entry can be used either", f.Skipped[0].Reason))
 	} else if batches == 0 {
@@ -117,7 +141,13 @@ func (f *File) scan() (err error) {
 func (f *File) parse(emit func([]tune.Result) error) (intake.Notes, error) {
 	o := f.options
 	sink := intake.Sink{Emit: emit, Overrides: intake.Overrides{Device: o.Device, Kernel: o.Kernel, Dataset: o.Dataset, Source: o.Source}}
-	if err := readers[f.Format](f.input, &sink); err != nil {
+	read := readers[f.Format]
+	if o.Columns != nil {
+		read = func(file input.File, sink *intake.Sink) error {
+			return table.ReadFlat(file, sink, table.Columns(*o.Columns))
+		}
+	}
+	if err := read(f.input, &sink); err != nil {
 		return sink.Notes, err
 	}
 	return sink.Notes, sink.Flush()

@@ -25,6 +25,15 @@ var ErrSeveralFiles = errors.New("the results need more than one file")
 
 var errNothing = errors.New("there are no measurements to write")
 
+// A Writer is [Write] and [WriteDir] for a tool that accepts only its user's own
+// order and spelling of the parameters, as Kernel Tuner does.
+type Writer struct {
+	// Order lists the parameters' names. It counts for configurations that have just those.
+	Order []string
+	// Notation returns the [File.Notation] of an origin, or nil. It may be nil.
+	Notation func(origin string) []byte
+}
+
 // A layout says how another tool's format divides results among files.
 type layout struct {
 	holds     string
@@ -70,7 +79,12 @@ func (l *layout) each(results iter.Seq2[tune.Result, error], visit func(s *space
 	return nil
 }
 
-func (l *layout) append(w io.Writer, s *space.Space, first bool) error {
+func (o Writer) append(w io.Writer, l *layout, s *space.Space, first bool) error {
+	if s.Order = o.Order; o.Notation != nil {
+		for _, origin := range s.Origins {
+			s.Notations = append(s.Notations, o.Notation(origin))
+		}
+	}
 	if first && l.header != nil {
 		if err := l.header(w, s); err != nil {
 			return err
@@ -86,6 +100,11 @@ func (l *layout) append(w io.Writer, s *space.Space, first bool) error {
 // Other tools' formats hold one scenario or one kernel. For those, Write ranges
 // over results twice, and returns [ErrSeveralFiles] before it writes anything.
 func Write(w io.Writer, f Format, results iter.Seq2[tune.Result, error]) error {
+	return Writer{}.Write(w, f, results)
+}
+
+// Write is the package's [Write].
+func (o Writer) Write(w io.Writer, f Format, results iter.Seq2[tune.Result, error]) error {
 	f, err := f.among(Writable())
 	if err != nil {
 		return err
@@ -111,7 +130,7 @@ func Write(w io.Writer, f Format, results iter.Seq2[tune.Result, error]) error {
 		written := 0
 		return l.each(results, func(s *space.Space, _ []string, _ string) error {
 			written++
-			return l.append(w, s, written == 1)
+			return o.append(w, &l, s, written == 1)
 		})
 	})
 }
@@ -125,6 +144,11 @@ func WriteOrigins(w io.Writer, results iter.Seq2[tune.Result, error]) error {
 // WriteDir writes results as the files of another tool's format, as many as they
 // need, and returns their paths. It creates dir, and replaces files of the same names.
 func WriteDir(dir string, f Format, results iter.Seq2[tune.Result, error]) (paths []string, err error) {
+	return Writer{}.WriteDir(dir, f, results)
+}
+
+// WriteDir is the package's [WriteDir].
+func (o Writer) WriteDir(dir string, f Format, results iter.Seq2[tune.Result, error]) (paths []string, err error) {
 	if f, err = f.among([]Format{KernelTuner, T4, Wisdom}); err != nil {
 		return nil, fmt.Errorf("only other tools' formats need a directory: %w", err)
 	}
@@ -142,7 +166,7 @@ func WriteDir(dir string, f Format, results iter.Seq2[tune.Result, error]) (path
 		if err != nil {
 			return err
 		}
-		return errors.Join(buffered(file, func(w io.Writer) error { return l.append(w, s, first) }), file.Close())
+		return errors.Join(buffered(file, func(w io.Writer) error { return o.append(w, &l, s, first) }), file.Close())
 	})
 	return paths, err
 }

@@ -68,6 +68,7 @@ func Rank(measurements []Measurement) []Standing {
 			standings = append(standings, standing)
 		}
 	}
+	standings = withoutReplacedWinners(standings, measurements)
 	slices.SortFunc(standings, func(a, b Standing) int {
 		if order := cmp.Or(cmp.Compare(a.class(), b.class()), cmp.Compare(a.Time, b.Time), a.winner-b.winner); order != 0 {
 			return order

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/format"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -18,6 +19,7 @@ import (
 
 type importFlags struct {
 	format, device, kernel, dataset, sources string
+	table                                    columnFlags
 	dryRun, json                             bool
 }
 
@@ -37,12 +39,16 @@ func (a *app) importCommand() *cobra.Command {
 		Use:   "import FILE...",
 		Short: "Store the measurements in our CSV or in another tuner's files",
 		Long: `Store the measurements in our CSV, or in the files of Kernel Tuner, KTT, CLBlast,
-Kernel Launcher, TunableOp or vLLM. The format and gzip are detected, and "-" is
+Kernel Launcher, TunableOp or vLLM. The format, gzip and bzip2 are detected, and "-" is
 standard input. Flags supply or override what a file says.
 
+A flat table, with a column for each parameter, needs --time-column and
+--param-columns.
+
 Each file is stored whole or not at all, and importing one twice changes nothing.`,
-		Example: "  tunedb import cache.json.gz\n  tunedb import --device h100.json --sources kernels sweep.csv",
-		Args:    cobra.MinimumNArgs(1),
+		Example: "  tunedb import cache.json.gz\n  tunedb import --device h100.json --sources kernels sweep.csv\n" +
+			"  tunedb import --device GPU --time-column us --param-columns tile,unroll --dataset-columns m,n runs.csv",
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
 			options, err := flags.options(command.Flags().Changed("dataset"))
 			if err != nil {
@@ -59,6 +65,7 @@ Each file is stored whole or not at all, and importing one twice changes nothing
 	set.StringVar(&flags.sources, "sources", "", "a `directory` with NAME.cl for each kernel")
 	set.BoolVar(&flags.dryRun, "dry-run", false, "read and summarize, but store nothing")
 	set.BoolVar(&flags.json, "json", false, "print the summaries as JSON")
+	flags.table.register(command)
 	completeFormats(command, format.Readable())
 	_ = command.MarkFlagDirname("sources") // fails only for an unknown flag
 	return command
@@ -74,7 +81,7 @@ func completeFormats(command *cobra.Command, formats []format.Format) {
 }
 
 func (f *importFlags) options(hasDataset bool) (o format.Options, err error) {
-	o.Format, o.Kernel = format.Format(f.format), f.kernel
+	o.Format, o.Kernel, o.Columns = format.Format(f.format), f.kernel, f.table.columns()
 	if f.device != "" {
 		if o.Device, err = describedDevice(f.device); err != nil {
 			return o, err
@@ -103,11 +110,11 @@ func (f *importFlags) source(name string) (tune.Kernel, error) {
 	if !filepath.IsLocal(file) || strings.ContainsAny(file, "/\\\x00") || len(file) > 255 {
 		return kernel, nil
 	}
-	text, err := os.ReadFile(filepath.Join(f.sources, file))
-	if errors.Is(err, fs.ErrNotExist) {
+	source, err := measure.ReadSource(filepath.Join(f.sources, file))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, measure.ErrEmptySource) {
 		return kernel, nil
 	}
-	kernel.Source = string(text)
+	kernel.Source = source
 	kernel.Headers = clc.Headers(kernel.Source, "", f.sources)
 	return kernel, err
 }
@@ -152,7 +159,14 @@ func importFile(db *tunedb.DB, path string, options format.Options) (outcome imp
 	defer file.Close()
 	outcome = imported{File: path, Format: file.Format, Origin: file.Origin, Summary: file.Summary}
 	if db != nil && file.Scenarios > 0 {
-		if outcome.Added, err = db.Import(file.Origin, file.Results()); err != nil {
+		warnings, err := rivalWarnings(db, file)
+		if outcome.Warnings = append(outcome.Warnings, warnings...); err == nil {
+			outcome.Added, err = db.Import(file.Origin, file.Results())
+		}
+		if err == nil {
+			err = db.PutNotation(file.Origin, file.Notation)
+		}
+		if err != nil {
 			return outcome, fmt.Errorf("storing %s: %w", path, err)
 		}
 	}
@@ -166,6 +180,9 @@ func withFlagHint(err error) error {
 	}
 	if errors.Is(err, format.ErrNoKernel) {
 		flags = append(flags, "--kernel")
+	}
+	if errors.Is(err, format.ErrNoColumns) {
+		flags = append(flags, "--time-column", "--param-columns")
 	}
 	if len(flags) == 0 {
 		return err

@@ -30,7 +30,7 @@ input, an interrupt or a termination signal flushes what was recorded and exits.
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
 			defer stop()
 			served := make(chan error, 1)
-			go func() { served <- pipe.Serve(tuner, cmd.InOrStdin(), a.out) }()
+			go func() { served <- pipe.Serve(tuner, cmd.InOrStdin(), a.out, a.log) }()
 			select {
 			case err = <-served:
 			case <-ctx.Done():

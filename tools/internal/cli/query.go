@@ -50,11 +50,17 @@ func (f *questionFlags) ask(a *app) (x lookup.Explanation, err error) {
 	if err != nil {
 		return x, err
 	}
+	for _, warning := range site.Warnings() {
+		a.log.Warn(warning)
+	}
 	launch, err := f.launch(scenario.Dataset, site.Arguments())
 	if err != nil {
 		return x, err
 	}
 	x = site.ExplainFor(launch)
+	if i := slices.IndexFunc(x.Excluded, func(e lookup.Exclusion) bool { return e.Config == x.Answer.Config() }); i >= 0 {
+		a.log.Warn("no stored configuration can be used, and neither can this answer", "reason", x.Excluded[i].Reason)
+	}
 	names := x.Answer.Config().Names()
 	if len(f.params) > 0 && !slices.Equal(names, slices.Sorted(slices.Values(f.params))) {
 		return x, fmt.Errorf("nothing legal is stored for kernel %s with the parameters %s; the scenario has %q",

@@ -15,6 +15,7 @@ import (
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -85,11 +86,11 @@ func (f *scenarioFlags) scenario(db *tunedb.DB) (s tune.Scenario, err error) {
 	}
 	s.Kernel = tune.Kernel{Name: f.kernel, Options: f.options}
 	if f.source != "" {
-		source, err := os.ReadFile(f.source)
-		if err != nil {
+		if s.Kernel.Source, err = measure.ReadSource(f.source); errors.Is(err, measure.ErrEmptySource) {
+			fmt.Fprintf(os.Stderr, "warning: %v, so the kernel is known by its name alone\n", err)
+		} else if err != nil {
 			return s, fmt.Errorf("--source: %w", err)
 		}
-		s.Kernel.Source = string(source)
 		s.Kernel.Headers = clc.Headers(s.Kernel.Source, f.options, filepath.Dir(f.source))
 	}
 	if s.Device, err = f.findDevice(db); err == nil && len(f.types) == 0 {
@@ -152,9 +153,7 @@ func (f *scenarioFlags) findDevice(db *tunedb.DB) (tune.Device, error) {
 			return named, err
 		}
 		if pairs = slices.DeleteFunc(pairs, func(p tunedb.Pair) bool { return !named.Matches(p.Device) }); len(pairs) > 0 {
-			return slices.MaxFunc(pairs, func(a, b tunedb.Pair) int {
-				return cmp.Or(cmp.Compare(a.Updated, b.Updated), cmp.Compare(a.Device.ComputeUnits, b.Device.ComputeUnits))
-			}).Device, nil
+			return latestDevice(pairs, kernel != ""), nil
 		}
 	}
 	_, notIndex := strconv.Atoi(f.device)

@@ -1,8 +1,10 @@
 package measure
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,13 +18,34 @@ import (
 
 const maxSourceBytes = 16 << 20
 
+// ErrEmptySource is the error for a source file that holds only white space.
+var ErrEmptySource = errors.New("the source is empty")
+
+// ReadSource returns the text of a kernel's file.
+func ReadSource(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(utf8text.NewReader(file), maxSourceBytes+1))
+	switch {
+	case err != nil:
+		return "", err
+	case len(text) > maxSourceBytes:
+		return "", fmt.Errorf("%s is larger than %d MiB", path, maxSourceBytes>>20)
+	case bytes.IndexByte(text, 0) >= 0:
+		return "", fmt.Errorf("%s holds NUL bytes, so it is a binary, or UTF-16 without a byte-order mark", path)
+	case len(bytes.TrimSpace(text)) == 0:
+		return "", fmt.Errorf("%s: %w", path, ErrEmptySource)
+	}
+	return string(text), nil
+}
+
 // LaunchOfFile returns a launch that holds a file's kernel, with its headers. An
 // empty name means the file's only kernel, or else the one named like the file.
 func LaunchOfFile(path, name, options string) (Launch, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxSourceBytes {
-		return Launch{}, fmt.Errorf("%s is larger than %d MiB", path, maxSourceBytes>>20)
-	}
-	text, err := os.ReadFile(path)
+	source, err := ReadSource(path)
 	if err != nil {
 		return Launch{}, err
 	}
@@ -30,10 +53,7 @@ func LaunchOfFile(path, name, options string) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
-	k := tune.Kernel{Name: name, Source: string(utf8text.Decode(text)), Options: options}
-	if strings.Contains(k.Source, "\x00") {
-		return Launch{}, fmt.Errorf("%s holds NUL bytes, so it is a binary, or UTF-16 without a byte-order mark", path)
-	}
+	k := tune.Kernel{Name: name, Source: source, Options: options}
 	k.Headers = clc.Headers(k.Source, options, dir)
 	if k.Name == "" {
 		if k.Name, err = onlyKernel(k, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))); err != nil {

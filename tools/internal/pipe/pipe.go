@@ -4,12 +4,13 @@ package pipe
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 
+	"github.com/tunedb/tunedb/internal/utf8text"
 	"github.com/tunedb/tunedb/lookup"
 )
 
@@ -18,9 +19,9 @@ const maxLine = 64 << 20
 
 var errLongLine = fmt.Errorf("a request is longer than %d MiB", maxLine>>20)
 
-// Serve answers each line of in with a line on out, until in ends.
-func Serve(tuner *lookup.Tuner, in io.Reader, out io.Writer) error {
-	s := &server{tuner: tuner, sites: map[int]*lookup.Site{}}
+// Serve answers each line of in with a line on out, until in ends. Warnings go to log.
+func Serve(tuner *lookup.Tuner, in io.Reader, out io.Writer, log *slog.Logger) error {
+	s := &server{tuner: tuner, sites: map[int]*lookup.Site{}, warner: warner{log, map[string]bool{}}}
 	reader, encoder := bufio.NewReaderSize(in, 64<<10), json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	for {
@@ -30,7 +31,7 @@ func Serve(tuner *lookup.Tuner, in io.Reader, out io.Writer) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err == nil:
-			reply, err = s.handle(bytes.TrimPrefix(line, []byte("\ufeff")))
+			reply, err = s.handle(utf8text.Decode(line))
 		case !errors.Is(err, errLongLine):
 			return fmt.Errorf("reading a request: %w", err)
 		}

@@ -3,6 +3,7 @@ package pipe_test
 import (
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"strings"
 	"testing"
 
@@ -25,7 +26,7 @@ func openTuner(t *testing.T) *lookup.Tuner {
 
 func serve(t rapid.TB, tuner *lookup.Tuner, input string) []string {
 	var out strings.Builder
-	if err := pipe.Serve(tuner, strings.NewReader(input), &out); err != nil {
+	if err := pipe.Serve(tuner, strings.NewReader(input), &out, slog.New(slog.DiscardHandler)); err != nil {
 		t.Fatal(err)
 	}
 	return strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
@@ -52,6 +53,7 @@ func TestConversation(t *testing.T) {
 		{`{"op":"choose","site":"one"}`, `field \"site\" cannot be the string`},
 		{`{"op":"prepare","device":{},"kernel":{"name":"k"}}`, `the device has no name`},
 		{`{"op":"prepare","device":{"name":"d"},"kernel":{"name":"k"},"candidates":[]}`, `candidates is empty`},
+		{"{\"op\":\"prepare\",\"device\":{\"name\":\"Caf\xe9\"},\"kernel\":{\"name\":\"k\"}}", `not UTF-8`},
 		{`{"op":"dance"}`, `op \"dance\" is none of`},
 		{strings.Repeat("[", 100_000), `one JSON object on one line`},
 		{strings.Repeat(" ", 65<<20), `longer than 64 MiB`},

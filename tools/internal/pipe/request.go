@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/tunedb/tunedb/lookup"
+	"github.com/tunedb/tunedb/tools/internal/jsonkeys"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -36,16 +39,31 @@ type request struct {
 	Failure string   `json:"failure"`
 }
 
-func parse(line []byte) (*request, error) {
+func parse(line []byte, w *warner) (*request, error) {
 	var r request
-	err := json.Unmarshal(line, &r)
+	unused, err := jsonkeys.Unmarshal(line, &r)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
 		return nil, fmt.Errorf("field %q cannot be the %s that was sent", mistyped.Field, mistyped.Value)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("a request is one JSON object on one line: %w", err)
 	}
+	for _, key := range unused {
+		w.warn(fmt.Sprintf("the key %.60q is not known, and is ignored", key))
+	}
+	if r.Op == "prepare" && r.Kernel.Source == "" && hasSource(line) {
+		w.warn(fmt.Sprintf("the source of kernel %.60s is empty, so it is known by its name alone", r.Kernel.Name))
+	}
+	// Decoding has replaced the bad bytes. That does no harm to a comment in a source, but garbles what is stored.
+	if !utf8.Valid(line) && strings.ContainsRune(fmt.Sprint(r.Device, r.Kernel.Name, r.Candidates, r.Tag, r.Types, r.Features, string(r.Dataset)), utf8.RuneError) {
+		return nil, errors.New("a name in the request is not UTF-8")
+	}
 	return &r, nil
+}
+
+func hasSource(line []byte) bool {
+	var r struct{ Kernel struct{ Source *string } }
+	return json.Unmarshal(line, &r) == nil && r.Kernel.Source != nil
 }
 
 func (r *request) launch() (launch tune.Launch, err error) {

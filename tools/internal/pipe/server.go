@@ -21,6 +21,7 @@ const (
 )
 
 type server struct {
+	warner
 	tuner    *lookup.Tuner
 	sites    map[int]*lookup.Site
 	lastSite int
@@ -45,7 +46,7 @@ type answer struct {
 var done = struct{}{}
 
 func (s *server) handle(line []byte) (any, error) {
-	r, err := parse(line)
+	r, err := parse(line, &s.warner)
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +92,9 @@ func (s *server) prepare(r *request) (any, error) {
 	site, err := s.tuner.Prepare(r.Device, r.Kernel, options...)
 	if err != nil {
 		return nil, err
+	}
+	for _, warning := range site.Warnings() {
+		s.warn(warning)
 	}
 	s.lastSite++
 	s.sites[s.lastSite] = site

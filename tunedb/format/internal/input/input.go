@@ -4,26 +4,36 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/tunedb/tunedb/internal/utf8text"
 )
 
 const (
 	// MaxText bounds a file's text, after decompression.
 	MaxText = 8 << 30
-	// MaxRecord bounds what a parser may hold at once: a row, a line or an entry.
-	MaxRecord = 16 << 20
+	// MaxEntry bounds what a parser may hold at once: a row, a line or an entry.
+	MaxEntry = 16 << 20
 	// MaxRatio bounds the compression of text past its first 32 MiB.
 	// Public KTT files, the most repetitive ones, reach 27.
 	MaxRatio = 100
 )
 
-var gzipMagic = []byte{0x1f, 0x8b}
+// maxBzip2Ratio is MaxRatio for bzip2, with which the same files reach 57.
+const maxBzip2Ratio = 300
+
+var (
+	gzipMagic  = regexp.MustCompile("^1f8b")
+	bzip2Magic = regexp.MustCompile("^425a683[1-9](314159|177245)")
+	otherMagic = regexp.MustCompile("^(fd377a585a00|28b52ffd|504b0304)") // xz, zstd and zip
+)
 
 // An Error says why a file's text cannot be had.
 type Error string
@@ -40,18 +50,24 @@ type File struct {
 func (f File) Open() (*Reader, error) {
 	stored := &counter{Reader: io.NewSectionReader(f.Data, 0, MaxText+1)}
 	var text io.Reader = stored
-	magic := make([]byte, len(gzipMagic))
-	if _, err := f.Data.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) {
+	start := make([]byte, 8)
+	if _, err := f.Data.ReadAt(start, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if bytes.Equal(magic, gzipMagic) {
+	maxRatio := int64(MaxRatio)
+	switch magic := hex.EncodeToString(start); {
+	case gzipMagic.MatchString(magic):
 		unzipped, err := gzip.NewReader(stored)
 		if err != nil {
-			return nil, damaged(err)
+			return nil, damaged("gzip", err)
 		}
-		text = gunzip{unzipped}
+		text = unpacker{unzipped, "gzip"}
+	case bzip2Magic.MatchString(magic):
+		text, maxRatio = unpacker{bzip2.NewReader(stored), "bzip2"}, maxBzip2Ratio
+	case otherMagic.MatchString(magic):
+		return nil, Error("only gzip and bzip2 are unpacked; unpack this archive first")
 	}
-	return &Reader{stored: stored, text: transform.NewReader(text, unicode.BOMOverride(transform.Nop))}, nil
+	return &Reader{stored: stored, maxRatio: maxRatio, text: utf8text.NewReader(text)}, nil
 }
 
 // Lines calls visit with each line that is not blank, trimmed, and its number.
@@ -62,7 +78,7 @@ func (f File) Lines(visit func(line []byte, n int) error) error {
 		return err
 	}
 	lines := bufio.NewScanner(text)
-	lines.Buffer(nil, 4*MaxRecord) // text fails first, with a better message
+	lines.Buffer(nil, 4*MaxEntry) // text fails first, with a better message
 	for n := 1; lines.Scan() && lines.Err() == nil; n++ {
 		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
 			text.Mark()
@@ -76,13 +92,14 @@ func (f File) Lines(visit func(line []byte, n int) error) error {
 
 // A Reader reads a file's text, and fails once that passes a limit.
 type Reader struct {
-	stored *counter
-	text   io.Reader
-	total  int64
-	marked int64
+	stored   *counter
+	maxRatio int64
+	text     io.Reader
+	total    int64
+	marked   int64
 }
 
-// Mark says that the parser has finished with a record.
+// Mark says that the parser has finished with a row, a line or an entry.
 func (r *Reader) Mark() { r.marked = r.total }
 
 // Read implements [io.Reader].
@@ -90,10 +107,10 @@ func (r *Reader) Read(p []byte) (int, error) {
 	switch {
 	case r.total > MaxText:
 		return 0, Error(fmt.Sprintf("the text is larger than %d GiB", MaxText>>30))
-	case r.total-r.marked > MaxRecord:
-		return 0, Error(fmt.Sprintf("one row or entry is larger than %d MiB", MaxRecord>>20))
-	case r.total > 2*MaxRecord && r.total > MaxRatio*r.stored.n:
-		return 0, Error(fmt.Sprintf("the gzip data expands more than %d times; if it is no bomb, unpack it first", MaxRatio))
+	case r.total-r.marked > MaxEntry:
+		return 0, Error(fmt.Sprintf("one row or entry is larger than %d MiB", MaxEntry>>20))
+	case r.total > 2*MaxEntry && r.total > r.maxRatio*r.stored.n:
+		return 0, Error(fmt.Sprintf("the compressed data expands more than %d times; if it is no bomb, unpack it first", r.maxRatio))
 	}
 	n, err := r.text.Read(p)
 	r.total += int64(n)
@@ -111,19 +128,24 @@ func (c *counter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-type gunzip struct{ *gzip.Reader }
+type unpacker struct {
+	io.Reader
+	kind string
+}
 
-func (g gunzip) Read(p []byte) (int, error) {
-	n, err := g.Reader.Read(p)
+func (u unpacker) Read(p []byte) (int, error) {
+	n, err := u.Reader.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = damaged(err)
+		err = damaged(u.kind, err)
 	}
 	return n, err
 }
 
 // damaged does not wrap err: parsers take io.ErrUnexpectedEOF for an interrupted
 // tuning run, which a partly copied archive is not.
-func damaged(err error) error { return Error("the gzip data is damaged: " + err.Error()) }
+func damaged(kind string, err error) error {
+	return Error("the " + kind + " data is damaged: " + err.Error())
+}
 
 // AtLine returns err with the line that caused it, or nil for nil.
 func AtLine(line int, err error) error {

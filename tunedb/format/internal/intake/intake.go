@@ -4,6 +4,7 @@
 package intake
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -11,6 +12,9 @@ import (
 
 // maxHeld is about the most memory that waiting measurements take.
 const maxHeld = 32 << 20
+
+// FailureMark is below the times that stand for a failure: Kernel Tuner writes 1e20, and CLBlast the largest float32.
+const FailureMark = 1e19
 
 // A Sink gathers a file's measurements by scenario.
 type Sink struct {
@@ -20,6 +24,9 @@ type Sink struct {
 	// Join makes one measurement of two with one configuration and timer.
 	// It is [Faster] if nil.
 	Join func(earlier, later tune.Measurement) tune.Measurement
+	// Libraries names the versions that the following times hold for. It is
+	// stored as the driver of a device that has none.
+	Libraries string
 	Notes
 
 	results []tune.Result
@@ -53,12 +60,14 @@ type slot struct {
 // Scenario says what the following measurements belong to, as the file has it.
 func (s *Sink) Scenario(scenario tune.Scenario) error {
 	stated := keyOf(&scenario)
+	stated.device.Driver += s.Libraries
 	if s.chosen && stated == s.stated {
 		return nil
 	}
 	if err := s.Overrides.apply(&scenario, &s.Notes); err != nil {
 		return err
 	}
+	scenario.Device.Driver = cmp.Or(scenario.Device.Driver, s.Libraries)
 	if err := scenario.Validate(); err != nil {
 		return err
 	}
@@ -117,9 +126,7 @@ func (s *Sink) Flush() error {
 // reported, in the given unit. Such a file cannot be mended by its user, so an
 // entry that cannot be believed is skipped and named.
 func (s *Sink) AddTimed(m tune.Measurement, reported float64, unit time.Duration, line func() int) error {
-	// Kernel Tuner writes 1e20 for a failure, and CLBlast the largest float32.
-	const failureMark = 1e19
-	if m.Failure == "" && reported >= failureMark {
+	if m.Failure == "" && reported >= FailureMark {
 		m.Failure = tune.Failed
 	}
 	if m.Failure == "" {

@@ -11,6 +11,7 @@ const maxWarnings = 20
 type Notes struct {
 	Warnings []string
 	Skipped  []Skipped
+	Notation []byte // see format.File
 }
 
 // Skipped counts the entries that were left out for one reason.

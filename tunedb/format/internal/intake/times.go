@@ -2,7 +2,6 @@ package intake
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -46,20 +45,14 @@ func Durations(values []float64, unit time.Duration) []time.Duration {
 // Unit reads the name of a unit of time.
 func Unit(name string) (time.Duration, bool) {
 	switch strings.ToLower(strings.TrimSpace(name)) {
-	case "ns", "nanosecond", "nanoseconds":
+	case "ns", "nsec", "nanosecond", "nanoseconds":
 		return time.Nanosecond, true
-	case "us", "µs", "μs", "microsecond", "microseconds":
+	case "us", "usec", "µs", "μs", "microsecond", "microseconds":
 		return time.Microsecond, true
-	case "ms", "millisecond", "milliseconds", "miliseconds": // the last as Kernel Tuner writes it
+	case "ms", "msec", "millisecond", "milliseconds", "miliseconds": // the last as Kernel Tuner writes it
 		return time.Millisecond, true
 	case "s", "sec", "second", "seconds":
 		return time.Second, true
 	}
 	return 0, false
 }
-
-var timeWords = regexp.MustCompile(`(?i)time|duration|latency|elapsed`)
-
-// IsTime reports whether an objective's name is that of a time, and not of a
-// rate, an energy or a score.
-func IsTime(objective string) bool { return timeWords.MatchString(objective) }

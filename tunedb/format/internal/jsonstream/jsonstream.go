@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,8 +20,8 @@ import (
 // ErrCutShort is the error for a document that ends before its last brace.
 var ErrCutShort = errors.New("the JSON is cut short")
 
-// Interrupted and resumed runs repeat names, and old drivers give names in Latin-1.
-var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+// Interrupted and resumed runs repeat names.
+var lenient = jsontext.AllowDuplicateNames(true)
 
 // A Decoder is a JSON decoder that knows its line.
 type Decoder struct {
@@ -81,12 +82,12 @@ func (d *Decoder) within(open, end jsontext.Kind, visit func() error) error {
 		return fmt.Errorf("found %s where %q should be", token.Kind(), open.String())
 	}
 	// A long member is bounded entry by entry; an entry is bounded as a whole.
-	isRecord := d.StackDepth() <= 2
+	isEntry := d.StackDepth() <= 2
 	for d.PeekKind() != end {
 		if err := visit(); err != nil {
 			return err
 		}
-		if isRecord {
+		if isEntry {
 			d.text.Mark()
 		}
 	}
@@ -123,6 +124,9 @@ func explain(err error) error {
 		return cause
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if strings.Contains(syntax.Err.Error(), "invalid UTF-8") { // the library exports no error for it
+			return errors.New("the text is not UTF-8; save the file as UTF-8")
+		}
 		return fmt.Errorf("malformed JSON: %w", syntax.Err)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
@@ -151,7 +155,7 @@ func Read(file input.File, header map[string]any, needed []string, name string, 
 			return d.decodeOrSkip(header[member])
 		}
 		if len(missing) > 0 {
-			lookAhead(file, header)
+			LookAhead(file, header)
 		}
 		found = true
 		return body(d)
@@ -162,8 +166,9 @@ func Read(file input.File, header map[string]any, needed []string, name string, 
 	return err
 }
 
-// lookAhead leaves any error to the pass that reads the body, which meets it too.
-func lookAhead(file input.File, header map[string]any) {
+// LookAhead decodes the members that header lists, wherever they are. It leaves
+// any error to the pass that reads the body, which meets it too.
+func LookAhead(file input.File, header map[string]any) {
 	if d, err := Open(file); err == nil {
 		_ = d.Members(func(member string) error { return d.decodeOrSkip(header[member]) })
 	}

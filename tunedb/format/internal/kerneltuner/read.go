@@ -17,6 +17,7 @@ import (
 )
 
 type reader struct {
+	file input.File
 	sink *intake.Sink
 
 	device, kernel string
@@ -26,22 +27,25 @@ type reader struct {
 	objective      any // a name, or a list of them
 	extension      *extension.Scenario
 
-	goal    string // the first objective
-	timer   tune.Timer
-	index   map[string]int // of each name
-	values  []tune.Value   // the current entry's
-	samples []float64      // the current entry's
+	goal     string // the first objective
+	ranked   string // the member that holds the time to rank by
+	notation notation
+	timer    tune.Timer
+	index    map[string]int // of each name
+	values   []tune.Value   // the current entry's
+	samples  []float64      // the current entry's
 }
 
 // Read delivers a cache's entries to sink.
 func Read(file input.File, sink *intake.Sink) error {
-	r := reader{sink: sink}
+	r := reader{file: file, sink: sink}
 	header := map[string]any{
 		"device_name": &r.device, "kernel_name": &r.kernel, "problem_size": &r.problemSize,
 		"tune_params_keys": &r.names, "tune_params": &r.choices, "objective": &r.objective, "tunedb": &r.extension,
 	}
 	needed := []string{"device_name", "kernel_name", "problem_size", "tune_params_keys"}
 	err := jsonstream.Read(file, header, needed, "cache", r.cache)
+	sink.Notation = r.notation.encode()
 	if errors.Is(err, jsonstream.ErrCutShort) && r.index != nil {
 		sink.Warn("the cache is cut short, as an interrupted run leaves it; its whole entries are kept")
 		return nil
@@ -60,21 +64,55 @@ func (r *reader) cache(d *jsonstream.Decoder) error {
 	scenario, timer := r.extension.Refine(tune.Scenario{
 		Device: tune.Device{Name: r.device}, Kernel: tune.Kernel{Name: r.kernel}, Dataset: dataset,
 	})
-	if err := r.sink.Scenario(scenario); err != nil {
-		return err
-	}
 	if list, isList := r.objective.([]any); isList && len(list) > 0 {
 		r.objective = list[0]
 	}
 	r.goal, _ = r.objective.(string)
-	if r.goal = cmp.Or(r.goal, "time"); !intake.IsTime(r.goal) {
-		r.sink.Warn("the cache was tuned for %.40q, and is ranked by time", r.goal)
+	if r.goal, r.ranked = cmp.Or(r.goal, "time"), "time"; r.goal != "time" {
+		switch hasGoal, hasTime := r.firstSuccess(); {
+		case !intake.IsTime(r.goal) || !hasGoal:
+			r.sink.WarnOfObjective(r.goal)
+		case hasTime:
+			r.ranked, scenario.Dataset = r.goal, r.sink.ForObjective(scenario.Dataset, r.goal)
+		default:
+			r.ranked = r.goal
+		}
 	}
+	if err := r.sink.Scenario(scenario); err != nil {
+		return err
+	}
+	r.notation = notation{Names: r.names, Spellings: map[string]string{}, seen: map[tune.Param]bool{}}
 	r.timer, r.index, r.values = timer, map[string]int{}, make([]tune.Value, len(r.names))
 	for i, name := range r.names {
 		r.index[name] = i
 	}
 	return d.Members(func(key string) error { return r.entry(d, key) })
+}
+
+// firstSuccess reports which of the objective and the time are in the first entry that has either as a number.
+func (r *reader) firstSuccess() (hasGoal, hasTime bool) {
+	found := errors.New("an entry was found")
+	// Any other error is left to the pass that reads the entries.
+	_ = jsonstream.Read(r.file, nil, nil, "cache", func(d *jsonstream.Decoder) error {
+		return d.Members(func(string) error {
+			succeeded := false
+			hasGoal, hasTime = false, false
+			err := d.Members(func(name string) error {
+				if name != r.goal && name != "time" {
+					return d.SkipValue()
+				}
+				var x float64
+				err := number(d, &x)
+				hasGoal, hasTime, succeeded = hasGoal || name == r.goal, hasTime || name == "time", succeeded || x > 0 && x < intake.FailureMark
+				return err
+			})
+			if err == nil && succeeded {
+				return found
+			}
+			return err
+		})
+	})
+	return hasGoal, hasTime
 }
 
 func (r *reader) entry(d *jsonstream.Decoder, key string) error {
@@ -96,16 +134,16 @@ func (r *reader) entry(d *jsonstream.Decoder, key string) error {
 			token, err := d.ReadToken()
 			if x, isNumber := intake.Number(token.String()); !isNumber {
 				m.Failure = failureOf(token.String())
-			} else if name == "time" {
+			} else if name == r.ranked {
 				reported = &x
 			}
 			return err
 		case name == "__error__" && kind != 'n' && kind != 'f':
 			m.Failure = tune.Failed
-		case name == "time" || name == r.goal && reported == nil && intake.IsTime(name):
+		case name == r.ranked:
 			reported = new(float64)
 			return number(d, reported)
-		case name == "times" && kind == '[':
+		case name == "times" && r.ranked == "time" && kind == '[':
 			return d.Elements(func() error {
 				r.samples = append(r.samples, 0)
 				return number(d, &r.samples[len(r.samples)-1])
@@ -124,9 +162,10 @@ func (r *reader) entry(d *jsonstream.Decoder, key string) error {
 	if m.Config, err = intake.Config(r.names, r.values); err != nil {
 		return err
 	}
+	r.notation.note(key, r.values)
 	extra.Refine(&m)
 	switch {
-	case reported != nil:
+	case reported != nil && (*reported != 0 || !m.Winner):
 		m.Samples = intake.Durations(r.samples, time.Millisecond)
 		return r.sink.AddTimed(m, *reported, time.Millisecond, d.Line)
 	case m.Failure != "" || m.Winner:

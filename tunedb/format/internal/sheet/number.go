@@ -28,6 +28,10 @@ func (r *Reader) Number(cell string) (float64, error) {
 	commaGroups := r.Delimiter == ',' && strings.Contains(cell, ",")
 	text := ""
 	switch ambiguous := twoReadings.MatchString(cell); {
+	case ambiguous && r.DecimalMark != 0:
+		if text = cell; !strings.ContainsRune(cell, r.DecimalMark) {
+			text = marks.Replace(cell)
+		}
 	case ambiguous && !commaGroups:
 		return 0, fmt.Errorf("%q may be %s or a number below 1000; save the file without thousands separators", cell, marks.Replace(cell))
 	case !ambiguous && plain.MatchString(cell):
@@ -42,6 +46,16 @@ func (r *Reader) Number(cell string) (float64, error) {
 		return 0, fmt.Errorf("%.40q is not a finite number", cell)
 	}
 	return x, nil
+}
+
+// DecimalMarkOf returns the point or comma of a number that has only one reading, and else zero.
+func DecimalMarkOf(cell string) rune {
+	if at := strings.LastIndexAny(cell, ".,"); at >= 0 && !twoReadings.MatchString(cell) {
+		if match := grouped.FindStringSubmatch(cell); plain.MatchString(cell) || match != nil && match[2] != "" {
+			return rune(cell[at])
+		}
+	}
+	return 0
 }
 
 // Whole reads a whole number from 0 to limit, as [Reader.Number] does.

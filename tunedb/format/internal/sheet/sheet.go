@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"unicode"
@@ -21,6 +22,9 @@ import (
 // maxPreamble bounds the titles and blank rows above a table.
 const maxPreamble = 64 << 10
 
+// maxCells bounds a row, since each cell costs the parser about 100 bytes. Spreadsheets have 16,384 columns.
+const maxCells = 20_000
+
 // ErrNoStart is the error for a file in which no row starts the table.
 var ErrNoStart = errors.New("no row starts a table")
 
@@ -28,9 +32,12 @@ var ErrNoStart = errors.New("no row starts a table")
 type Reader struct {
 	// Delimiter is the comma, semicolon, tab or bar between cells.
 	Delimiter rune
+	// DecimalMark, if it is known, settles how [Reader.Number] reads 1.234 and 1,234.
+	DecimalMark rune
 
 	text    *input.Reader
 	rows    *csv.Reader
+	cells   *cellCounter
 	skipped int // lines above the table
 	indent  int // empty columns to its left
 }
@@ -58,7 +65,8 @@ func Open(file input.File, starts func(cells []string) bool) (*Reader, error) {
 			}
 			if err == nil && starts(cells[r.indent:]) {
 				_, err := buffered.Discard(offset)
-				r.rows = r.parser(buffered)
+				r.cells = &cellCounter{Reader: buffered, delimiter: []byte{byte(r.Delimiter)}}
+				r.rows = r.parser(r.cells)
 				return r, err
 			}
 		}
@@ -67,6 +75,25 @@ func Open(file input.File, starts func(cells []string) bool) (*Reader, error) {
 	}
 	return nil, ErrNoStart
 }
+
+// A cellCounter fails when one row has too many delimiters, before the parser holds them all.
+type cellCounter struct {
+	io.Reader
+	delimiter []byte
+	count     int
+}
+
+func (c *cellCounter) Read(p []byte) (int, error) {
+	if c.count > maxCells {
+		return 0, input.Error(fmt.Sprintf("one row has more than %d cells", maxCells))
+	}
+	n, err := c.Reader.Read(p)
+	c.count += bytes.Count(p[:n], c.delimiter)
+	return n, err
+}
+
+// AllowBareQuotes lets cells hold quotes that are not doubled, for files that no CSV library wrote.
+func (r *Reader) AllowBareQuotes() { r.rows.LazyQuotes = true }
 
 func crToLF(c rune) rune {
 	if c == '\r' {
@@ -97,10 +124,10 @@ func (r *Reader) Each(visit func(cells []string) error) error {
 		for len(cells) > 0 && blank(cells[len(cells)-1]) {
 			cells = cells[:len(cells)-1]
 		}
-		if len(cells) == 0 {
+		r.text.Mark()
+		if r.cells.count = 0; len(cells) == 0 {
 			continue
 		}
-		r.text.Mark()
 		for _, cell := range cells {
 			if !utf8.ValidString(cell) {
 				return input.AtLine(r.Line(), errors.New(`the text is not UTF-8; save the file as "CSV UTF-8"`))

@@ -17,6 +17,11 @@ type Space struct {
 	Names        []string // of the parameters
 	Timer        tune.Timer
 	Measurements []tune.Measurement // in the order of tune.Rank
+	Origins      []string           // of the measurements, sorted
+
+	// For formats in which the order and spelling of parameters count; see format.Writer.
+	Order     []string
+	Notations [][]byte
 }
 
 // Split returns a result's spaces, that with the most measurements first.
@@ -28,6 +33,11 @@ func Split(result tune.Result) []Space {
 			continue
 		}
 		s := Space{Scenario: result.Scenario, Names: set[0].Config.Names(), Timer: standings[0].Timer}
+		for _, m := range set {
+			if i, found := slices.BinarySearch(s.Origins, m.Origin); !found {
+				s.Origins = slices.Insert(s.Origins, i, m.Origin)
+			}
+		}
 		byConfig := map[tune.Config]tune.Measurement{}
 		for _, m := range Combine(set) {
 			if m.Timer == s.Timer {
@@ -61,7 +71,7 @@ func Sorted(measurements []tune.Measurement) []tune.Measurement {
 // or ages to go by, ranks the same.
 func Combine(measurements []tune.Measurement) []tune.Measurement {
 	var combined []tune.Measurement
-	for rest := Sorted(measurements); len(rest) > 0; {
+	for rest := Sorted(withoutReplaced(measurements)); len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Config == rest[0].Config {
 			n++
@@ -74,6 +84,20 @@ func Combine(measurements []tune.Measurement) []tune.Measurement {
 		rest = rest[n:]
 	}
 	return combined
+}
+
+// withoutReplaced leaves out the winners that a later table has replaced, which only ranking them together shows.
+func withoutReplaced(measurements []tune.Measurement) []tune.Measurement {
+	if !slices.ContainsFunc(measurements, func(m tune.Measurement) bool { return m.Winner && m.Updated != 0 }) {
+		return measurements
+	}
+	ranked := map[tune.Config]bool{}
+	for _, set := range tune.BySet(measurements) {
+		for _, standing := range tune.Rank(set) {
+			ranked[standing.Config] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(measurements), func(m tune.Measurement) bool { return m.Winner && !ranked[m.Config] })
 }
 
 func combineConfig(group []tune.Measurement) []tune.Measurement {

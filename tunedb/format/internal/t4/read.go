@@ -4,6 +4,7 @@ package t4
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,16 +26,22 @@ type metadata struct {
 type result struct {
 	Configuration map[string]tune.Value `json:"configuration"`
 	Times         struct {
-		Runtimes []any `json:"runtimes,omitempty"`
+		Runtimes []any `json:"runtimes"`
 	} `json:"times"`
-	Invalidity   string                `json:"invalidity"`
-	Correctness  any                   `json:"correctness"`
-	Measurements []quantity            `json:"measurements"`
-	Objectives   []string              `json:"objectives"`
-	Extension    extension.Measurement `json:"tunedb,omitzero"`
-	Compilation  struct {              // written by KTT
+	Invalidity   string          `json:"invalidity"`
+	Correctness  any             `json:"correctness"`
+	Measurements []quantity      `json:"measurements"`
+	Objectives   []string        `json:"objectives"`
+	Extension    resultExtension `json:"tunedb,omitzero"`
+	Compilation  struct {        // written by KTT
 		LocalSize map[string]float64 `json:"local_size"`
 	} `json:"compilation_data,omitzero"`
+}
+
+type resultExtension struct {
+	extension.Measurement
+	// Leading says that the first of the runtimes is the result's time, and no sample.
+	Leading bool `json:"leading_time,omitzero"`
 }
 
 type quantity struct {
@@ -61,14 +68,37 @@ func Read(file input.File, sink *intake.Sink) error {
 		if err := sink.Scenario(scenario); err != nil {
 			return err
 		}
+		objective := "time"
 		return d.Elements(func() error {
 			var r result
 			if err := d.Decode(&r); err != nil {
 				return err
 			}
+			if len(r.Objectives) > 0 && r.Objectives[0] != objective {
+				objective = r.Objectives[0]
+				if err := sink.Scenario(r.scenarioIn(scenario, sink)); err != nil {
+					return err
+				}
+			}
 			return r.deliver(tune.Measurement{Timer: timer}, &meta, sink, d.Line)
 		})
 	})
+}
+
+// kernelTime matches the objectives that are the plain time of the kernel, in Kernel Tuner's and KTT's words.
+var kernelTime = regexp.MustCompile(`(?i)^((kernel|run|execution|computation)[ _]?)?(time|duration)$|^TotalDuration$`)
+
+// scenarioIn returns the file's scenario, kept apart if the result's objective is another time than the kernel's.
+func (r *result) scenarioIn(s tune.Scenario, sink *intake.Sink) tune.Scenario {
+	objective := r.Objectives[0]
+	switch elapsed, found := r.time(); {
+	case kernelTime.MatchString(objective):
+	case found && elapsed.Name == objective || !found && intake.IsTime(objective):
+		s.Dataset = sink.ForObjective(s.Dataset, objective)
+	default:
+		sink.WarnOfObjective(objective)
+	}
+	return s
 }
 
 func (r *result) deliver(m tune.Measurement, meta *metadata, sink *intake.Sink, line func() int) error {
@@ -82,6 +112,9 @@ func (r *result) deliver(m tune.Measurement, meta *metadata, sink *intake.Sink, 
 	m.Config = tune.NewConfig(params...)
 	if name := strings.ToLower(strings.TrimSpace(r.Invalidity)); name != "correct" && name != "" {
 		m.Failure = cmp.Or(invalidities[name], tune.Failed)
+	}
+	if r.Extension.Winner { // an export marks one without a time as invalid
+		m.Failure = ""
 	}
 	r.Extension.Refine(&m)
 	if size := r.Compilation.LocalSize; size != nil {
@@ -134,8 +167,8 @@ func (r *result) time() (quantity, bool) {
 
 func (r *result) samples() []float64 {
 	var samples []float64
-	for _, sample := range r.Times.Runtimes {
-		if x, isNumber := intake.Number(sample); isNumber {
+	for i, sample := range r.Times.Runtimes {
+		if x, isNumber := intake.Number(sample); isNumber && (i > 0 || !r.Extension.Leading) {
 			samples = append(samples, x)
 		}
 	}

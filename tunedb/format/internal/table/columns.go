@@ -1,4 +1,5 @@
-// Package table reads and writes this project's own CSV.
+// Package table reads and writes this project's own CSV, and reads flat tables
+// whose columns the caller names.
 package table
 
 import (
@@ -51,8 +52,17 @@ type row [columnCount]string
 
 // columnOf returns the column with a heading such as "time_ns" or "Time (ns)", or -1.
 func columnOf(heading string) column {
+	return column(slices.Index(columnNames[:], plainHeading(heading)))
+}
+
+// plainHeading joins a heading's words in lower case with underscores.
+func plainHeading(heading string) string {
+	const longest = 256
+	if len(heading) > longest {
+		return heading
+	}
 	words := strings.FieldsFunc(strings.ToLower(heading), func(c rune) bool { return strings.ContainsRune("_- \t\u00a0()[]", c) })
-	return column(slices.Index(columnNames[:], strings.Join(words, "_")))
+	return strings.Join(words, "_")
 }
 
 // IsHeader reports whether a row is the table's header.

@@ -20,10 +20,13 @@ import (
 // maxCount is the largest count that both a float64 and an int hold exactly.
 const maxCount = min(math.MaxInt, 1<<53)
 
+// maxListBytes bounds a cell of samples or JSON, which takes many times its size once parsed.
+const maxListBytes = 2 << 20
+
 type reader struct {
 	*sheet.Reader
 	sink     *intake.Sink
-	headings []string
+	headings map[string]bool
 	columns  []column // of each of the file's cells, or -1
 	row      row
 	stated   *row  // the scenario's cells in the previous row
@@ -35,7 +38,7 @@ type reader struct {
 func Read(file input.File, sink *intake.Sink) error {
 	rows, err := sheet.Open(file, IsHeader)
 	if errors.Is(err, sheet.ErrNoStart) {
-		return fmt.Errorf("no row is a header such as %s", strings.Join(columnNames[:colLocalZ], ","))
+		return fmt.Errorf("no row is a header such as %s; %w", strings.Join(columnNames[:colLocalZ], ","), ErrNoColumns)
 	} else if err != nil {
 		return err
 	}
@@ -45,19 +48,20 @@ func Read(file input.File, sink *intake.Sink) error {
 		if r.columns == nil || r.isAnotherHeader(cells) {
 			return r.header(cells)
 		}
-		return r.record(cells)
+		return r.addRow(cells)
 	})
 }
 
 // isAnotherHeader reports whether a row holds nothing but headings, as where files were joined.
 func (r *reader) isAnotherHeader(cells []string) bool {
-	isData := func(cell string) bool { return columnOf(cell) < 0 && !slices.Contains(r.headings, cell) }
+	isData := func(cell string) bool { return columnOf(cell) < 0 && !r.headings[cell] }
 	return !slices.ContainsFunc(cells, isData) && IsHeader(cells)
 }
 
 func (r *reader) header(cells []string) error {
-	r.columns, r.headings = r.columns[:0], slices.Clone(cells)
+	r.columns, r.headings = r.columns[:0], map[string]bool{}
 	for _, cell := range cells {
+		r.headings[cell] = true
 		c := columnOf(cell)
 		if c >= 0 && slices.Contains(r.columns, c) {
 			return fmt.Errorf("the header has the column %s twice", columnNames[c])
@@ -69,14 +73,14 @@ func (r *reader) header(cells []string) error {
 	has := func(c column) bool { return slices.Contains(r.columns, c) }
 	switch {
 	case !has(colLocalX) && !has(colParams):
-		return errors.New("the header has neither local_x nor params")
+		return fmt.Errorf("the header has neither local_x nor params; %w", ErrNoColumns)
 	case !has(colTime) && !has(colSamples) && !has(colWinner):
-		return errors.New("the header has neither time_ns nor samples_ns")
+		return fmt.Errorf("the header has neither time_ns nor samples_ns; %w", ErrNoColumns)
 	}
 	return nil
 }
 
-func (r *reader) record(cells []string) error {
+func (r *reader) addRow(cells []string) error {
 	if len(cells) > len(r.columns) {
 		return fmt.Errorf("the row has %d cells, and the header %d", len(cells), len(r.columns))
 	}
@@ -111,6 +115,9 @@ func (cells row) scenarioCells() row {
 
 // cell passes a column's text to parse, unless it is empty.
 func (r *reader) cell(c column, parse func(text string) error) {
+	if r.err == nil && len(r.row[c]) > maxListBytes {
+		r.err = fmt.Errorf("%s: the cell is larger than %d MiB", columnNames[c], maxListBytes>>20)
+	}
 	if r.err == nil && r.row[c] != "" {
 		if err := parse(r.row[c]); err != nil {
 			r.err = fmt.Errorf("%s: %w", columnNames[c], err)

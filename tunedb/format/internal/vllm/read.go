@@ -14,7 +14,12 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-var deviceField = regexp.MustCompile(`,?device_name=([^,]*)`)
+var (
+	deviceField = regexp.MustCompile(`,?device_name=([^,]*)`)
+	extension   = regexp.MustCompile(`(?i)(\.json)?(\.gz|\.bz2)?$`)
+	// SGLang keeps the tables of each version of Triton in a folder such as triton_3_4_0.
+	versionFolder = regexp.MustCompile(`^triton_(\d+(?:_\d+)+)$`)
+)
 
 // Read delivers a file's winners to sink. The batch size is the dataset, so
 // that an unlisted one is answered from its neighbours, as vLLM does.
@@ -24,6 +29,9 @@ func Read(file input.File, sink *intake.Sink) error {
 		return err
 	}
 	scenario := scenarioOf(file.Name)
+	if version := tritonVersion(file); version != "" {
+		sink.Libraries = "triton=" + version
+	}
 	return d.Document(func(key string) error {
 		if d.PeekKind() != '{' { // such as "triton_version"
 			return d.SkipValue()
@@ -48,12 +56,26 @@ func Read(file input.File, sink *intake.Sink) error {
 // since vLLM specializes one for each shape and type.
 func scenarioOf(path string) tune.Scenario {
 	var s tune.Scenario
-	key := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".json")
+	// SGLang's table for a layer's second product has _down after the last field, whichever that is.
+	key, down := strings.CutSuffix(extension.ReplaceAllString(filepath.Base(path), ""), "_down")
 	if match := deviceField.FindStringSubmatch(key); match != nil {
 		s.Device.Name = strings.ReplaceAll(match[1], "_", " ")
 	}
 	if strings.HasPrefix(key, "E=") {
 		s.Kernel.Name = "fused_moe:" + strings.ReplaceAll(deviceField.ReplaceAllString(key, ""), " ", "")
+		if down {
+			s.Kernel.Name += "_down"
+		}
 	}
 	return s
+}
+
+// tritonVersion returns the version that a file or its folder names, if any.
+func tritonVersion(file input.File) (version string) {
+	path, _ := filepath.Abs(file.Name) // without a working directory, the folder is unknown
+	if match := versionFolder.FindStringSubmatch(filepath.Base(filepath.Dir(path))); match != nil {
+		version = strings.ReplaceAll(match[1], "_", ".")
+	}
+	jsonstream.LookAhead(file, map[string]any{"triton_version": &version})
+	return version
 }

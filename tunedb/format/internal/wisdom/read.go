@@ -21,7 +21,7 @@ type header struct {
 	Key        string   `json:"key"`
 }
 
-type record struct {
+type entry struct {
 	Config      []tune.Value `json:"config"`
 	ProblemSize any          `json:"problem_size"`
 	Time        any          `json:"time"`
@@ -38,7 +38,7 @@ func IsComment(text []byte) bool {
 	return bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("//"))
 }
 
-// Read delivers a file's records to sink.
+// Read delivers a file's entries to sink.
 func Read(file input.File, sink *intake.Sink) error {
 	var head header
 	return file.Lines(func(line []byte, n int) error {
@@ -49,23 +49,25 @@ func Read(file input.File, sink *intake.Sink) error {
 	})
 }
 
-// line reads a record, or a header: joined files have several.
+// line reads an entry, or a header: joined files have several.
 func (h *header) line(line []byte, sink *intake.Sink, n int) error {
 	var either struct {
 		header
-		record
+		entry
 	}
 	if err := jsonstream.Unmarshal(line, &either); err != nil {
 		return err
 	}
 	if either.Parameters != nil {
-		*h = either.header
+		if *h = either.header; h.Objective != "" && h.Objective != "time" {
+			sink.WarnOfObjective(h.Objective)
+		}
 		return nil
 	}
 	if h.Parameters == nil {
 		return errors.New("a wisdom file starts with a line that has tunable_parameters")
 	}
-	r := either.record
+	r := either.entry
 	dataset, err := intake.ProblemSize(r.ProblemSize)
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ func WriteHeader(w io.Writer, s *space.Space) error {
 	return json.NewEncoder(w).Encode(header{Version: "1.0", Objective: "time", Parameters: s.Names, Key: s.Kernel.Name})
 }
 
-// Write writes a space's records. Kernel Launcher takes the lowest time and
+// Write writes a space's entries. Kernel Launcher takes the lowest time and
 // knows no failures, so those are left out, and a winner without a time is
 // written, with time 0, only where nothing was timed.
 func Write(w io.Writer, s *space.Space) error {
@@ -22,7 +22,7 @@ func Write(w io.Writer, s *space.Space) error {
 		if m.Failure != "" || m.Time() == 0 && i > 0 {
 			break
 		}
-		r := record{
+		r := entry{
 			ProblemSize: s.ProblemSize(), Time: space.Milliseconds(m.Time()),
 			Scenario: extension.Of(s.Scenario, s.Timer), Measurement: extension.OfMeasurement(m),
 		}
