@@ -48,7 +48,7 @@ func survive(t *testing.T, source string) (followed bool) {
 }
 
 func seeds(tb testing.TB) (sources []string) {
-	for _, pattern := range []string{"testdata/spellings/*.cl", "../../tools/internal/inspect/testdata/*.cl"} {
+	for _, pattern := range []string{"testdata/spellings/*.cl", "testdata/twins/*.cu", "../../tools/internal/inspect/testdata/*.cl"} {
 		files, _ := filepath.Glob(pattern)
 		for _, file := range files {
 			source, err := os.ReadFile(file)

@@ -16,7 +16,7 @@ const (
 	maxSource = 16 << 20 // bytes in a kernel's source and headers
 )
 
-// A Kernel describes one entry point of an OpenCL program. Only Name is
+// A Kernel describes one entry point of an OpenCL or CUDA program. Only Name is
 // required, but predictions need Source.
 type Kernel struct {
 	Name    string            `json:"name"`
@@ -29,6 +29,8 @@ type Kernel struct {
 	Digest ID `json:"digest,omitzero"`
 
 	// The rest decides what is legal, and is no part of the kernel's identity.
+
+	Language Language `json:"language,omitempty"`
 
 	MaxWorkGroupSize int   `json:"max_workgroup_size,omitempty"` // CL_KERNEL_WORK_GROUP_SIZE
 	RequiredSize     Size  `json:"required_size,omitzero"`       // CL_KERNEL_COMPILE_WORK_GROUP_SIZE
@@ -84,7 +86,7 @@ func (k Kernel) Validate() error {
 	case slices.Min(k.RequiredSize[:]) < 0 || slices.Max(k.RequiredSize[:]) > MaxLocalExtent:
 		return fmt.Errorf("kernel %q requires the impossible size %v", k.Name, k.RequiredSize[:])
 	}
-	return nil
+	return k.Language.validate()
 }
 
 func plainText(text string) string {

@@ -2,6 +2,9 @@
 // worked out. Every node remembers its tokens, so that the source can be
 // rewritten.
 //
+// CUDA C++ is lowered to the same tree, for analysis only. The files named
+// cuda_*.go hold all that is particular to it, beginning with cuda.go.
+//
 // The parser serves analysis, and leaves diagnosis to the driver: it accepts
 // what it can make sense of, and gives what is undeclared the type [Unknown].
 package syntax
@@ -15,6 +18,10 @@ type Program struct {
 	Globals   []*Stmt     // the declarations of variables outside functions
 	// Errors holds one error for each declaration that was skipped.
 	Errors []error
+	// Notes tells people what was assumed or passed over in CUDA. [Program.Entry] adds to it.
+	Notes []string
+
+	cuda *parser // at the end of a CUDA source, whose bodies are parsed on demand
 }
 
 // A Span is the tokens First to Last, inclusive, of [Program.Tokens].
@@ -31,8 +38,11 @@ type Function struct {
 	Slots        int    // the number of parameters and local variables
 	Kernel       bool
 	RequiredSize [3]int
+	MaxItems     int         // from __launch_bounds__
 	Overloads    []*Function // all functions of this name, where there are several
 	Broken       error       // why the body could not be parsed
+
+	source *functionSource // in CUDA
 }
 
 // A Var is a variable or a parameter.

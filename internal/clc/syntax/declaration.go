@@ -13,6 +13,11 @@ type declarator struct {
 	token  int
 	typ    *Type
 	params Span // the parentheses, for a function
+
+	// In CUDA:
+	home      *scope // that qualifies the name, as in Vector::length
+	defaults  []int  // for each parameter, where its default value begins, or 0
+	arguments int    // where the "<" of an explicit specialization stands, or 0
 }
 
 func (p *parser) declarator(base *Type) declarator {
@@ -35,29 +40,39 @@ func (p *parser) declarator(base *Type) declarator {
 func (p *parser) derivations(d *declarator) (steps []func(*Type) *Type) {
 	p.enter()
 	defer p.leave()
-	for p.accept("*") {
+	for p.beginsPointer(p.tok) {
 		var q qualifiers
+		derive := referenceTo
+		if p.next().Is("*") {
+			derive = PointerTo
+		}
 		p.qualifiers(&q, &d.attributes)
-		steps = append(steps, func(t *Type) *Type { return PointerTo(t).with(q) })
+		steps = append(steps, func(t *Type) *Type { return derive(t).with(q) })
 	}
 	var inner []func(*Type) *Type
 	if p.tok.Kind == cpp.Ident {
-		if class, _ := classify(p.tok); class == noWord {
+		if class, _ := p.classify(p.tok); class == noWord && p.cuda {
+			steps = append(steps, p.declaredName(d)...)
+		} else if class == noWord {
 			d.token, d.name = p.at, p.tok.Text
 			p.next()
 		}
-	} else if next := p.peek(); p.tok.Is("(") && (next.Is("*") || next.Is("(") || next.Kind == cpp.Ident && !p.beginsType(next)) {
+	} else if next := p.peek(); p.tok.Is("(") && (p.beginsPointer(next) || next.Is("(") || next.Kind == cpp.Ident && !p.beginsType(p.ahead())) {
 		p.next()
 		inner = p.derivations(d)
 		p.expect(")")
 	}
 	prefixes := len(steps)
-	for p.tok.Is("[") || p.tok.Is("(") {
+	for p.tok.Is("[") || p.tok.Is("(") && (!p.cuda || p.beginsParameters()) {
 		steps = append(steps, p.suffix(d))
 	}
 	slices.Reverse(steps[prefixes:])
 	p.attributes(&d.attributes)
 	return append(steps, inner...)
+}
+
+func (p *parser) beginsPointer(t cpp.Token) bool {
+	return t.Is("*") || p.cuda && (t.Is("&") || t.Is("&&"))
 }
 
 func (p *parser) suffix(d *declarator) func(*Type) *Type {
@@ -79,6 +94,9 @@ func (p *parser) suffix(d *declarator) func(*Type) *Type {
 	for more := !p.tok.Is(")"); more && !p.accept("..."); more = p.accept(",") {
 		param := p.declarator(p.specifiers().typ)
 		params = append(params, &Var{Name: param.name, Type: parameterType(param.typ), Token: param.token, Slot: len(params)})
+		if p.cuda {
+			d.defaults = append(d.defaults, p.skipDefault())
+		}
 	}
 	p.expect(")")
 	d.params = Span{first, p.last}
@@ -94,6 +112,9 @@ func parameterType(t *Type) *Type {
 
 // declaration reads variables, typedefs, prototypes, or a function with its body.
 func (p *parser) declaration() *Stmt {
+	if p.cuda {
+		return p.cudaDeclaration()
+	}
 	s := &Stmt{Kind: Declare, Span: Span{First: p.at}}
 	if p.accept("_Static_assert") {
 		p.skipParentheses()
@@ -108,7 +129,7 @@ func (p *parser) declaration() *Stmt {
 			p.typedef(d, spec)
 		case d.typ.Kind == Func:
 			f := p.declareFunction(d, spec)
-			if p.function == nil && (p.tok.Is("{") || p.beginsType(p.tok)) {
+			if p.function == nil && (p.tok.Is("{") || p.beginsType(p.at)) {
 				p.define(f, d, s.First)
 				return s
 			}
@@ -131,7 +152,7 @@ func (p *parser) typedef(d declarator, spec specifiers) {
 	p.declare(d.name, symbol{typedef: d.typ})
 }
 
-func (p *parser) variable(d declarator) *Var {
+func (p *parser) newVariable(d declarator) *Var {
 	v := &Var{Name: d.name, Type: d.typ, Token: d.token, Global: p.function == nil}
 	count := &p.globals
 	if !v.Global {
@@ -140,19 +161,28 @@ func (p *parser) variable(d declarator) *Var {
 	v.Slot = *count
 	*count++
 	p.declare(d.name, symbol{variable: v})
+	return v
+}
+
+func (p *parser) variable(d declarator) *Var {
+	v := p.newVariable(d)
 	if p.accept("=") {
-		v.Init = p.initializer(v.Type)
-		if v.Type.Kind == Array && v.Type.Len == 0 && v.Init.Type.Kind == Array {
-			v.Type = arrayOf(v.Type.Elem, v.Init.Type.Len)
-		}
+		v.initialize(p.initializer(v.Type))
 	}
 	return v
+}
+
+// initialize sets the first value, from which an array may take its length.
+func (v *Var) initialize(value *Expr) {
+	if v.Init = value; v.Type.Kind == Array && v.Type.Len == 0 && value.Type.Kind == Array {
+		v.Type = arrayOf(v.Type.Elem, value.Type.Len)
+	}
 }
 
 // declareFunction returns the function that d declares, perhaps not for the first time.
 func (p *parser) declareFunction(d declarator, spec specifiers) *Function {
 	var f *Function
-	known := p.names[d.name].function.overloads()
+	known := p.file.find(d.name).function.overloads()
 	for _, g := range known {
 		if slices.EqualFunc(g.Params, d.typ.Params, func(a, b *Var) bool { return sameType(a.Type, b.Type) }) ||
 			len(known) == 1 && g.Body == nil && len(g.Params) == 0 {
@@ -170,7 +200,7 @@ func (p *parser) declareFunction(d declarator, spec specifiers) *Function {
 				g.Overloads = all
 			}
 		}
-		p.names[d.name] = symbol{function: f}
+		p.file.declare(d.name, symbol{function: f})
 	}
 	if d.params != (Span{}) {
 		f.ParamLists = append(f.ParamLists, d.params)
@@ -208,7 +238,7 @@ func (p *parser) define(f *Function, d declarator, first int) {
 	f.Span, f.Params, f.Slots = Span{first, p.at}, d.typ.Params, len(d.typ.Params)
 	p.program.Functions = append(p.program.Functions, f)
 	p.function = f
-	scope := p.openScope()
+	p.openScope()
 	for _, param := range f.Params {
 		p.declare(param.Name, symbol{variable: param})
 	}
@@ -216,7 +246,7 @@ func (p *parser) define(f *Function, d declarator, first int) {
 		base := p.specifiers().typ
 		for more := true; more; more = p.accept(",") {
 			old := p.declarator(base)
-			if v := p.names[old.name].variable; v != nil && !v.Global {
+			if v := p.scope.find(old.name).variable; v != nil && !v.Global {
 				v.Type = parameterType(old.typ)
 			}
 		}
@@ -224,6 +254,6 @@ func (p *parser) define(f *Function, d declarator, first int) {
 	}
 	f.Body = p.block()
 	f.Last = p.last
-	p.closeScope(scope)
+	p.closeScope()
 	p.function = nil
 }

@@ -6,8 +6,16 @@ import (
 	"github.com/tunedb/tunedb/internal/clc/cpp"
 )
 
-// finish ends e at the last token read.
+// finish ends an expression of the source at the last token read.
 func (p *parser) finish(e *Expr) *Expr {
+	if p.seal(e); p.cuda {
+		return p.lower(e)
+	}
+	return e
+}
+
+// seal sets the end and the height of e.
+func (p *parser) seal(e *Expr) *Expr {
 	e.Last = p.last
 	for _, operands := range [][]*Expr{{e.X, e.Y, e.Z}, e.Args} {
 		for _, x := range operands {
@@ -41,14 +49,18 @@ func (p *parser) expression() *Expr {
 func (p *parser) assignment() *Expr {
 	x := p.conditional()
 	operator, ok := strings.CutSuffix(p.tok.Text, "=")
-	if !ok || p.tok.Kind != cpp.Punct {
+	if !ok || p.tok.Kind != cpp.Punct || p.inAngles {
 		return x
 	}
 	p.enter()
 	defer p.leave()
 	p.next()
 	e := p.after(Assign, x)
-	e.Binary, e.Type, e.Y = cpp.BinaryOp(operator), x.Type.decayed(), p.assignment()
+	if e.Binary, e.Type = cpp.BinaryOp(operator), x.Type.decayed(); p.cuda && p.tok.Is("{") {
+		e.Y = p.constructed(e.Type)
+	} else {
+		e.Y = p.assignment()
+	}
 	return p.finish(e)
 }
 
@@ -62,7 +74,11 @@ func (p *parser) conditional() *Expr {
 	e := p.after(Choice, x)
 	e.Y = p.expression()
 	p.expect(":")
-	e.Z = p.conditional()
+	if p.cuda {
+		e.Z = p.assignment()
+	} else {
+		e.Z = p.conditional()
+	}
 	e.Type = Common(e.Y.Type, e.Z.Type)
 	if e.Type.Kind == Unknown {
 		e.Type = e.Y.Type.decayed()
@@ -76,23 +92,28 @@ func (p *parser) binary(lowest int) *Expr {
 	x := p.unary()
 	for p.tok.Kind == cpp.Punct {
 		op := cpp.BinaryOp(p.tok.Text)
-		if op.Precedence() < lowest {
+		if op.Precedence() < lowest || p.inAngles && (op == cpp.Gt || op == cpp.Shr) {
 			break
 		}
 		p.next()
 		e := p.after(Binary, x)
 		e.Binary, e.Y = op, p.binary(op.Precedence()+1)
-		switch e.Type = Common(x.Type, e.Y.Type); {
-		case op.IsTest():
-			e.Type = truthOf(e.Type)
-		case x.Type.Indirect() && e.Y.Type.Indirect():
-			e.Type = LongType
-		case op == cpp.Shl || op == cpp.Shr:
-			e.Type = Common(x.Type, IntType)
-		}
+		e.Type = binaryResult(op, x.Type, e.Y.Type)
 		x = p.finish(e)
 	}
 	return x
+}
+
+func binaryResult(op cpp.Op, x, y *Type) *Type {
+	switch {
+	case op.IsTest():
+		return truthOf(Common(x, y))
+	case x.Indirect() && y.Indirect():
+		return LongType
+	case op == cpp.Shl || op == cpp.Shr:
+		return Common(x, IntType)
+	}
+	return Common(x, y)
 }
 
 func isOperatorWord(text string) bool {
@@ -110,7 +131,7 @@ func (p *parser) unary() *Expr {
 	case "+", "-", "~", "!", "*", "&", "++", "--":
 		return p.prefix()
 	case "(":
-		if p.beginsType(p.peek()) {
+		if p.beginsTypeOperand(p.ahead()) {
 			return p.cast()
 		}
 	}
@@ -166,11 +187,13 @@ func (p *parser) cast() *Expr {
 	t := p.typeName()
 	p.expect(")")
 	switch e.Type = t.decayed(); {
+	case p.cuda && !p.tok.Is("{"):
+		return p.castTo(t, p.unary())
 	case p.tok.Is("{"):
 		literal := p.initializer(t)
 		literal.First = e.First
 		return p.postfix(literal)
-	case t.Kind == Vector && p.tok.Is("(") && !p.beginsType(p.peek()):
+	case t.Kind == Vector && p.tok.Is("(") && !p.beginsType(p.ahead()):
 		p.next()
 		e.Op, e.Args = Compose, p.arguments()
 		return p.postfix(p.finish(e))
@@ -179,11 +202,14 @@ func (p *parser) cast() *Expr {
 	return p.finish(e)
 }
 
-func (p *parser) arguments() (args []*Expr) {
-	for more := !p.tok.Is(")"); more; more = p.accept(",") {
+func (p *parser) arguments() []*Expr { return p.argumentsUntil(")") }
+
+func (p *parser) argumentsUntil(end string) (args []*Expr) {
+	defer p.setInAngles(false)()
+	for more := !p.tok.Is(end); more; more = p.accept(",") {
 		args = append(args, p.assignment())
 	}
-	p.expect(")")
+	p.expect(end)
 	return args
 }
 
@@ -204,9 +230,14 @@ func (p *parser) postfix(x *Expr) *Expr {
 		case p.accept("->"):
 			deref := p.after(Deref, x)
 			deref.Type = pointee(x.Type)
-			e = p.member(p.finish(deref))
+			x = p.member(p.finish(deref))
+			continue
 		case p.accept("."):
-			e = p.member(x)
+			x = p.member(x)
+			continue
+		case p.cuda && x.Type.Kind == Struct && p.accept("("):
+			x = p.callMethod(x, "operator(", nil)
+			continue
 		case p.accept("++") || p.accept("--"):
 			e = p.after(Step, x)
 			e.Binary, e.Postfix, e.Type = cpp.BinaryOp(p.tokens[p.last].Text[:1]), true, x.Type.decayed()
@@ -217,10 +248,18 @@ func (p *parser) postfix(x *Expr) *Expr {
 	}
 }
 
+// member reads what follows "." or "->".
 func (p *parser) member(x *Expr) *Expr {
-	e := p.after(Member, x)
-	e.Name, e.Type = p.name(), UnknownType
-	switch t := x.Type; t.Kind {
+	if p.cuda {
+		return p.cudaMember(x)
+	}
+	return p.field(p.after(Member, x), p.name())
+}
+
+// field completes e as a field of a structure, or as components of a vector.
+func (p *parser) field(e *Expr, name string) *Expr {
+	e.Name, e.Type = name, UnknownType
+	switch t := e.X.Type; t.Kind {
 	case Vector:
 		if e.Op, e.Lanes = Swizzle, swizzle(e.Name, t.Len); e.Lanes == nil {
 			cpp.Fail(p.tok.Pos, "%s has no component %.40q", t, e.Name)
@@ -233,7 +272,7 @@ func (p *parser) member(x *Expr) *Expr {
 		}
 		e.Int, e.Type = t.Record.Fields[i].Offset, t.Record.Fields[i].Type.with(t.qualifiers())
 	}
-	return e
+	return p.seal(e)
 }
 
 // swizzle returns the components that name selects from n, or nil.

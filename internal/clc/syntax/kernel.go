@@ -8,8 +8,8 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// ParseKernel parses k's source with its headers and options. For device, see
-// [cpp.Config].
+// ParseKernel parses k's source with its headers and options, in its language.
+// For device, which only OpenCL C heeds, see [cpp.Config].
 func ParseKernel(k tune.Kernel, device []string) (*Program, error) {
 	if k.Source == "" {
 		return nil, errors.New("there is no source")
@@ -18,14 +18,25 @@ func ParseKernel(k tune.Kernel, device []string) (*Program, error) {
 	if err := k.Validate(); err != nil {
 		return nil, err
 	}
-	return Parse(k.Source, cpp.Config{Options: k.Options, Device: device, Include: func(name string) (string, bool) {
+	if LanguageOf(k) == tune.CUDA {
+		return parseCUDA(k)
+	}
+	return Parse(k.Source, configOf(k, device))
+}
+
+func configOf(k tune.Kernel, device []string) cpp.Config {
+	return cpp.Config{Options: k.Options, Device: device, Include: func(name string) (string, bool) {
 		text, ok := k.Headers[name]
 		return text, ok
-	}})
+	}}
 }
 
 // Entry returns the kernel of that name, or the only kernel if name is empty.
+// In CUDA it parses the kernel's body, so it is then for one goroutine at a time.
 func (p *Program) Entry(name string) (*Function, error) {
+	if p.cuda != nil {
+		return p.cuda.kernelNamed(name)
+	}
 	var found *Function
 	for _, f := range p.Functions {
 		if f.Kernel && (f.Name == name || name == "") {

@@ -10,51 +10,57 @@ const (
 	maxOverloads = 256
 )
 
-// A symbol is what a name stands for: one of these.
-type symbol struct {
-	variable *Var
-	function *Function
-	typedef  *Type
-	constant *Expr
-}
-
-type parser struct {
+// A unit is what all parsers of one source share.
+type unit struct {
 	program *Program
 	tokens  []cpp.Token
+	file    *scope
+	globals int
+
+	cuda       bool
+	work       int         // see [parser.spend]
+	wanted     []*Function // called, and their bodies not yet parsed
+	namespaces []*scope
+	skipped    error // the first declaration of a kernel that could not be parsed
+}
+
+// A parser is a position in a source. A copy of one reads on without moving the original.
+type parser struct {
+	*unit
 	tok     cpp.Token // tokens[at]
 	at      int
 	last    int // the token before it, pragmas aside
 	nesting int
 
-	names    map[string]symbol // tags have the prefix "struct "
-	shadowed []shadowed        // what to restore as scopes close
-	function *Function         // whose body is being parsed
-	swtch    *Stmt             // the innermost switch
-	globals  int
+	scope    *scope
+	function *Function // whose body is being parsed
+	swtch    *Stmt     // the innermost switch
+	inAngles bool      // ">" ends the template argument at hand
 }
 
-type shadowed struct {
-	name   string
-	symbol symbol
+func newParser(out *cpp.Output) *parser {
+	p := &parser{unit: &unit{program: &Program{Output: out}, tokens: out.Tokens, file: &scope{}}}
+	p.scope = p.file
+	p.seek(0)
+	return p
 }
 
-// Parse preprocesses and parses source. It fails only where preprocessing
+// Parse preprocesses and parses OpenCL C. It fails only where preprocessing
 // does. A declaration that it cannot parse is skipped, and listed in Errors.
 func Parse(source string, c cpp.Config) (*Program, error) {
 	out, err := cpp.Preprocess(source, c)
 	if err != nil {
 		return nil, err
 	}
-	p := &parser{program: &Program{Output: out}, tokens: out.Tokens, names: map[string]symbol{}}
-	for p.seek(0); p.tok.Kind != cpp.EOF && len(p.program.Errors) < maxErrors; {
+	p := newParser(out)
+	for p.tok.Kind != cpp.EOF && len(p.program.Errors) < maxErrors {
 		start := p.at
 		if err := p.external(); err != nil {
 			p.program.Errors = append(p.program.Errors, err)
 			if p.skipDeclaration(start); p.function != nil {
 				p.function.Broken, p.function.Last = err, p.last
 			}
-			p.closeScope(0)
-			p.function, p.swtch, p.nesting = nil, nil, 0
+			p.scope, p.function, p.swtch, p.nesting = p.file, nil, nil, 0
 		}
 	}
 	return p.program, nil
@@ -68,7 +74,6 @@ func (p *parser) external() (err error) {
 	if s := p.declaration(); len(s.Vars) > 0 {
 		p.program.Globals = append(p.program.Globals, s)
 	}
-	p.shadowed = p.shadowed[:0] // the outermost scope never closes
 	return nil
 }
 
@@ -109,7 +114,10 @@ func (p *parser) next() cpp.Token {
 	return t
 }
 
-func (p *parser) peek() cpp.Token { return p.tokens[p.significant(p.at+1)] }
+// ahead returns the position of the token after the one at hand.
+func (p *parser) ahead() int { return p.significant(p.at + 1) }
+
+func (p *parser) peek() cpp.Token { return p.tokens[p.ahead()] }
 
 func (p *parser) accept(text string) bool {
 	if p.tok.Text != text {
@@ -140,6 +148,7 @@ func (p *parser) unexpected(wanted string) {
 }
 
 func (p *parser) enter() {
+	p.spend(1)
 	if p.nesting++; p.nesting > maxNesting {
 		cpp.Fail(p.tok.Pos, "the program nests more than %d deep", maxNesting)
 	}
@@ -160,19 +169,4 @@ func (p *parser) skipParentheses() {
 			depth--
 		}
 	}
-}
-
-func (p *parser) openScope() int { return len(p.shadowed) }
-
-func (p *parser) closeScope(mark int) {
-	for len(p.shadowed) > mark {
-		old := p.shadowed[len(p.shadowed)-1]
-		p.names[old.name] = old.symbol
-		p.shadowed = p.shadowed[:len(p.shadowed)-1]
-	}
-}
-
-func (p *parser) declare(name string, s symbol) {
-	p.shadowed = append(p.shadowed, shadowed{name, p.names[name]})
-	p.names[name] = s
 }

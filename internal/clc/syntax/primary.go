@@ -11,6 +11,7 @@ import (
 func (p *parser) primary() *Expr {
 	first := p.at
 	if p.accept("(") {
+		defer p.setInAngles(false)()
 		var e *Expr
 		if p.tok.Is("{") {
 			e = p.statementExpression()
@@ -20,6 +21,9 @@ func (p *parser) primary() *Expr {
 		p.expect(")")
 		e.Span = Span{first, p.last}
 		return e
+	}
+	if p.cuda && (p.tok.Kind == cpp.Ident || p.tok.Is("::") || p.tok.Is("[")) {
+		return p.cudaPrimary()
 	}
 	e := &Expr{Span: Span{First: first}, Token: first}
 	switch p.tok.Kind {
@@ -78,7 +82,7 @@ func (p *parser) number(e *Expr) {
 
 func (p *parser) identifier(e *Expr) {
 	e.Name = p.next().Text
-	s := p.names[e.Name]
+	s := p.scope.find(e.Name)
 	if s == (symbol{}) {
 		s.constant = builtinConstant(e.Name)
 	}

@@ -8,11 +8,13 @@ const maxFields = 4096
 // record reads what follows "struct" or "union".
 func (p *parser) record(keyword string) *Type {
 	var a attributes
-	p.attributes(&a)
+	if p.attributes(&a); p.cuda {
+		return p.class(keyword, a)
+	}
 	t := &Type{Kind: Struct, Record: &Record{Name: keyword}}
 	if p.tok.Kind == cpp.Ident {
 		tag := keyword + " " + p.next().Text
-		if known := p.names[tag].typedef; known != nil && (!p.tok.Is("{") || known.Record.byName == nil) {
+		if known := p.scope.find(tag).typedef; known != nil && (!p.tok.Is("{") || known.Record.byName == nil) {
 			t = known
 		} else {
 			t.Record.Name = tag

@@ -19,6 +19,9 @@ type attributes struct {
 	aligned      int64
 	packed       bool
 	vector       int64
+
+	maxItems int     // from __launch_bounds__
+	storage  storage // in CUDA
 }
 
 // A word is the class of a keyword that may begin a declaration.
@@ -33,9 +36,13 @@ const (
 	otherWord
 )
 
-func classify(t cpp.Token) (word, string) {
+// classify returns the class of a keyword, and its spelling without underscores.
+func (p *parser) classify(t cpp.Token) (word, string) {
 	if t.Kind != cpp.Ident {
 		return noWord, ""
+	}
+	if p.cuda {
+		return classifyCUDA(t.Text), strings.Trim(t.Text, "_")
 	}
 	bare := t.Text
 	if len(bare) > 2 && bare[0] == '_' && bare[1] == '_' {
@@ -56,28 +63,42 @@ func classify(t cpp.Token) (word, string) {
 		}
 	case "signed", "unsigned", "char", "short", "int", "long":
 		return arithmeticWord, bare
-	case "typedef", "kernel", "struct", "union", "enum":
-		return otherWord, bare
-	case "typeof":
+	case "typedef", "kernel", "struct", "union", "enum", "typeof":
 		return otherWord, bare
 	}
 	return noWord, ""
 }
 
-// namedType returns the type that an identifier stands for, or nil.
-func (p *parser) namedType(t cpp.Token) *Type {
-	if t.Kind != cpp.Ident {
+// namedType reads the name of a type, if one is at hand.
+func (p *parser) namedType() *Type {
+	if p.cuda {
+		return p.cudaNamedType()
+	}
+	if p.tok.Kind != cpp.Ident {
 		return nil
 	}
-	if s := p.names[t.Text]; s != (symbol{}) {
-		return s.typedef
+	s := p.scope.find(p.tok.Text)
+	if s == (symbol{}) {
+		s.typedef = builtinType(p.tok.Text)
 	}
-	return builtinType(t.Text)
+	if s.typedef != nil {
+		p.next()
+	}
+	return s.typedef
 }
 
-func (p *parser) beginsType(t cpp.Token) bool {
-	class, _ := classify(t)
-	return class != noWord || p.namedType(t) != nil
+// beginsType reports whether a declaration may begin at that position.
+func (p *parser) beginsType(at int) bool {
+	class, _ := p.classify(p.tokens[at])
+	trial := *p
+	trial.seek(at)
+	return class != noWord || trial.namedType() != nil
+}
+
+// beginsTypeOperand reports whether a type and no expression begins at that
+// position. In C++, float(x) is an expression.
+func (p *parser) beginsTypeOperand(at int) bool {
+	return p.beginsType(at) && (!p.cuda || !p.beginsConversion(at))
 }
 
 func (p *parser) specifiers() specifiers {
@@ -91,20 +112,17 @@ func (p *parser) specifiers() specifiers {
 	)
 	for {
 		p.qualifiers(&q, &s.attributes)
-		class, bare := classify(p.tok)
+		class, bare := p.classify(p.tok)
 		if class == noWord {
-			t := p.namedType(p.tok)
-			if s.typ != nil || size != 0 && (t == nil || t.Kind != Float) {
+			if s.typ != nil || size != 0 && !p.tok.Is("double") {
 				break
 			}
-			if t == nil {
-				if next := p.peek(); p.tok.Kind != cpp.Ident || next.Kind != cpp.Ident && !next.Is("*") {
+			if s.typ = p.namedType(); s.typ == nil {
+				if next := p.peek(); p.tok.Kind != cpp.Ident || p.cuda && p.tok.Is("operator") || next.Kind != cpp.Ident && !p.beginsPointer(next) {
 					break
 				}
-				t = &Type{Kind: Unknown, Name: p.tok.Text, size: 4} // from a missing header, or a vendor's own
+				s.typ = &Type{Kind: Unknown, Name: p.next().Text, size: 4} // from a missing header, or a vendor's own
 			}
-			s.typ = t
-			p.next()
 			continue
 		}
 		p.next()
@@ -113,8 +131,12 @@ func (p *parser) specifiers() specifiers {
 			s.typedef = true
 		case "kernel":
 			s.kernel = true
-		case "struct", "union":
+		case "struct", "union", "class":
 			s.typ = p.record(bare)
+		case "auto":
+			s.typ = autoType
+		case "decltype":
+			s.typ = unqualified(p.typeOperand())
 		case "enum":
 			s.typ = p.enumeration()
 		case "typeof":
@@ -144,7 +166,7 @@ func (p *parser) specifiers() specifiers {
 // qualifiers reads any qualifiers, attributes and words without meaning here.
 func (p *parser) qualifiers(q *qualifiers, a *attributes) {
 	for {
-		switch class, bare := classify(p.tok); {
+		switch class, bare := p.classify(p.tok); {
 		case class == attributeWord:
 			p.attributes(a)
 			continue
@@ -160,13 +182,15 @@ func (p *parser) qualifiers(q *qualifiers, a *attributes) {
 			q.space = Constant
 		case bare == "local":
 			q.space = Local
+		case p.cuda:
+			a.storage |= storageWords[bare]
 		}
 		p.next()
 	}
 }
 
 func (p *parser) attributes(a *attributes) {
-	for class, _ := classify(p.tok); class == attributeWord; class, _ = classify(p.tok) {
+	for class, _ := p.classify(p.tok); class == attributeWord; class, _ = p.classify(p.tok) {
 		p.next()
 		p.expect("(")
 		p.expect("(")
@@ -181,11 +205,13 @@ func (p *parser) attributes(a *attributes) {
 
 func (p *parser) attribute(a *attributes) {
 	name := strings.Trim(p.name(), "_")
-	a.packed = a.packed || name == "packed"
+	if a.packed = a.packed || name == "packed"; p.cuda {
+		a.storage |= storageWords[name]
+	}
 	if !p.tok.Is("(") {
 		return
 	}
-	if name != "reqd_work_group_size" && name != "aligned" && name != "ext_vector_type" {
+	if name != "reqd_work_group_size" && name != "aligned" && name != "ext_vector_type" && name != "launch_bounds" {
 		p.skipParentheses()
 		return
 	}
@@ -198,6 +224,8 @@ func (p *parser) attribute(a *attributes) {
 	switch name {
 	case "aligned":
 		a.aligned = int64(values[0])
+	case "launch_bounds":
+		a.maxItems = values[0]
 	case "ext_vector_type":
 		a.vector = int64(min(values[0], 16))
 	default:
@@ -207,7 +235,7 @@ func (p *parser) attribute(a *attributes) {
 
 // typeOperand reads the operand of sizeof or typeof.
 func (p *parser) typeOperand() *Type {
-	if p.tok.Is("(") && p.beginsType(p.peek()) {
+	if p.tok.Is("(") && p.beginsTypeOperand(p.ahead()) {
 		p.next()
 		t := p.typeName()
 		p.expect(")")
@@ -220,16 +248,23 @@ func (p *parser) typeName() *Type { return p.declarator(p.specifiers().typ).typ 
 
 func (p *parser) enumeration() *Type {
 	p.attributes(&attributes{})
-	if p.tok.Kind == cpp.Ident {
+	scopes := []*scope{p.scope}
+	if p.cuda {
+		scopes = p.enumerationHead()
+	} else if p.tok.Kind == cpp.Ident {
 		p.next()
 	}
+	p.openScope() // in which each enumerator sees those before it
+	defer p.closeScope()
 	if p.accept("{") {
 		for value := int64(0); !p.accept("}"); value++ {
 			name := p.name()
 			if p.accept("=") {
 				value = p.constant()
 			}
-			p.declare(name, symbol{constant: &Expr{Op: IntLit, Type: IntType, Int: value}})
+			for _, s := range append(scopes, p.scope) {
+				s.declare(name, symbol{constant: &Expr{Op: IntLit, Type: IntType, Int: value}})
+			}
 			if !p.tok.Is("}") {
 				p.expect(",")
 			}

@@ -5,11 +5,15 @@ import "github.com/tunedb/tunedb/internal/clc/cpp"
 func (p *parser) block() *Stmt {
 	s := &Stmt{Kind: Block, Span: Span{First: p.at}}
 	p.expect("{")
-	scope := p.openScope()
+	p.openScope()
 	for !p.accept("}") {
-		s.List = append(s.List, p.statement())
+		if p.cuda {
+			s.List = append(s.List, p.statementOrNote())
+		} else {
+			s.List = append(s.List, p.statement())
+		}
 	}
-	p.closeScope(scope)
+	p.closeScope()
 	s.Last = p.last
 	return s
 }
@@ -17,7 +21,11 @@ func (p *parser) block() *Stmt {
 func (p *parser) statement() *Stmt {
 	p.enter()
 	defer p.leave()
-	p.attributes(&attributes{})
+	if p.cuda {
+		p.skipHints()
+	} else {
+		p.attributes(&attributes{})
+	}
 	if p.tok.Is("{") {
 		return p.block()
 	}
@@ -27,7 +35,8 @@ func (p *parser) statement() *Stmt {
 	case p.tok.Kind == cpp.Ident && p.peek().Is(":"):
 		s.Kind, s.Name = Label, p.next().Text
 		p.labelled(s)
-	case p.beginsType(p.tok) || p.tok.Kind == cpp.Ident && p.peek().Kind == cpp.Ident && !isOperatorWord(p.tok.Text) || p.tok.Is("_Static_assert"):
+	case p.beginsType(p.at) || p.tok.Kind == cpp.Ident && p.peek().Kind == cpp.Ident && !isOperatorWord(p.tok.Text) ||
+		p.tok.Is("_Static_assert") || p.cuda && p.beginsOtherDeclaration():
 		return p.declaration()
 	default:
 		s.Kind, s.X = Eval, p.expression()
@@ -76,7 +85,9 @@ func (p *parser) keywordStatement(s *Stmt) bool {
 		s.Kind = Continue
 		p.expect(";")
 	case p.accept("return"):
-		if s.Kind = Return; !p.tok.Is(";") {
+		if s.Kind = Return; p.cuda {
+			s.X = p.returned()
+		} else if !p.tok.Is(";") {
 			s.X = p.expression()
 		}
 		p.expect(";")
@@ -96,6 +107,10 @@ func (p *parser) keywordStatement(s *Stmt) bool {
 func (p *parser) ifChain(s *Stmt) {
 	chain := []*Stmt{s}
 	for {
+		if p.cuda && p.accept("constexpr") {
+			p.constantIf(s)
+			break
+		}
 		s.Kind, s.X, s.Body = If, p.parenthesized(), p.statement()
 		if !p.accept("else") {
 			break
@@ -125,7 +140,7 @@ func (p *parser) labelled(s *Stmt) {
 }
 
 func (p *parser) forLoop(s *Stmt) {
-	scope := p.openScope()
+	p.openScope()
 	p.expect("(")
 	s.Kind, s.Init = Loop, p.statement()
 	if !p.tok.Is(";") {
@@ -137,7 +152,7 @@ func (p *parser) forLoop(s *Stmt) {
 	}
 	p.expect(")")
 	s.Body = p.statement()
-	p.closeScope(scope)
+	p.closeScope()
 }
 
 func (p *parser) parenthesized() *Expr {

@@ -48,6 +48,8 @@ type Type struct {
 	Record   *Record
 	Params   []*Var
 	size     int64
+	// reference marks the pointer that stands for a reference of C++.
+	reference bool
 }
 
 // A Record is a structure or a union.
@@ -56,6 +58,7 @@ type Record struct {
 	Fields      []Field
 	byName      map[string]int
 	size, align int64
+	class       *class // in CUDA
 }
 
 // A Field is a member of a record.
