@@ -19,6 +19,10 @@ type Analysis struct {
 	// Dims is the number of dimensions up to the last whose id the kernel asks for.
 	Dims         int
 	RequiredSize tune.Size // from reqd_work_group_size
+	MaxItems     int       // from __launch_bounds__
+	Language     tune.Language
+	// ChecksBounds says that a CUDA kernel compares each global id that it uses with a bound.
+	ChecksBounds bool
 	// UsesGroupShape says that another work-group size might change the results.
 	// It is true also where the analysis is unsure.
 	UsesGroupShape bool
@@ -50,11 +54,13 @@ func AnalyzeLaunch(k tune.Kernel, launch tune.Launch) (a Analysis) {
 			a = Analysis{UsesGroupShape: true, Notes: []string{fmt.Sprint(internalError, r)}}
 		}
 	}()
-	a.UsesGroupShape = true
+	k.Language = syntax.LanguageOf(k)
+	a.UsesGroupShape, a.Language = true, k.Language
 	program, err := syntax.ParseKernel(k, nil)
 	var kernel *syntax.Function
 	if err == nil {
 		kernel, err = program.Entry(k.Name)
+		a.Notes = program.Notes
 		for _, name := range program.Missing {
 			a.Notes = append(a.Notes, fmt.Sprintf("the included file %.200q was not found", name))
 		}
@@ -63,6 +69,7 @@ func AnalyzeLaunch(k tune.Kernel, launch tune.Launch) (a Analysis) {
 		a.Notes = append(a.Notes, notFollowed+err.Error())
 		return a
 	}
+	a.MaxItems, a.ChecksBounds = kernel.MaxItems, k.Language == tune.CUDA && checksBounds(kernel)
 	if len(program.Errors) > 0 {
 		a.Notes = append(a.Notes, "a declaration was skipped: "+program.Errors[0].Error())
 	}

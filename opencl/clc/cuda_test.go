@@ -39,12 +39,13 @@ func inCUDA(source string) string {
 			source = strings.ReplaceAll(source, fmt.Sprintf("%s(%d)", function, axis), strings.ReplaceAll(variable, "?", letter))
 		}
 	}
-	source = regexp.MustCompile(`,\s*__local (\w+) \*(\w+)\) \{`).ReplaceAllString(source, ") { extern __shared__ $1 $2[];")
+	source = regexp.MustCompile(`(?m)^(?:inline )?(float|int) `).ReplaceAllString(source, "__device__ $1 ")
+	source = regexp.MustCompile(`,\s*__local (\w+) \*(\w+)\)\s*\{`).ReplaceAllString(source, ") { extern __shared__ $1 $2[];")
 	source = regexp.MustCompile(`\b(?:native_)?(exp|sqrt|sin|cos|fabs|fmin|fmax|pow|log|floor)\(`).ReplaceAllString(source, "${1}f(")
+	source = regexp.MustCompile(`__constant (.*) =`).ReplaceAllString(source, "__constant__ $1 =")
 	source = regexp.MustCompile(`\((float\d|int\d)\)\(`).ReplaceAllString(source, "make_$1(")
 	return "__device__ int clamp(int v, int low, int high) { return min(max(v, low), high); }\n" + strings.NewReplacer(
 		"__kernel", `extern "C" __global__`, "__global ", "", "__local", "__shared__", "barrier(CLK_LOCAL_MEM_FENCE)", "__syncthreads()",
-		"inline ", "__device__ ",
 	).Replace(source)
 }
 
@@ -122,7 +123,7 @@ func TestWhatCUDACannotFollowGivesANote(t *testing.T) {
 		followed                 bool
 	}{
 		{"", "cub::BlockReduce<float, 256>(storage).Sum(1); out[x] = 1;", "line 4: cub is not a known", true},
-		{"", "curandState s; out[x] = curand_uniform(&s);", "curand_uniform is not defined", true},
+		{"", "Noise *s = 0; out[x] = sample<float>(s);", "sample is not defined", true},
 		{"", "out[x] = SCALE;", "SCALE is not declared", true},
 		{"", `asm volatile("mov.u32 %0, %%laneid;" : "=r"(n) :: "memory"); out[x] = n;`, "inline assembly", true},
 		{`#include "mine.cuh"`, "out[x] = 1;", `"mine.cuh" was not found`, true},

@@ -53,6 +53,11 @@ func (c *calculator) value(e *Expr) (value int64, ok bool) {
 		return value, ok
 	case Call, Assign, Step:
 		return c.effect(e)
+	case Comma:
+		if _, ok = c.value(e.X); ok {
+			return c.value(e.Y)
+		}
+		return 0, false
 	case Cast:
 		if e.X.Op == FloatLit {
 			return int64(e.X.Float), e.Type.Kind == Int

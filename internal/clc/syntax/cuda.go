@@ -11,7 +11,7 @@ package syntax
 //	a template                          its tokens, parsed anew for each list of arguments
 //
 // A first pass reads declarations and steps over all bodies. [Program.Entry] then
-// parses those that one kernel reaches, so host code is never read.
+// parses those that one kernel reaches, so the host's code is never read.
 
 import (
 	_ "embed"
@@ -60,7 +60,7 @@ var libraryTokens = sync.OnceValue(func() []cpp.Token {
 // toolkitHeader matches the headers whose common parts cuda_library.cuh and
 // cuda_builtin.go stand in for. They are not read even where they are found.
 var toolkitHeader = regexp.MustCompile(`^(cuda(|_runtime.*|_fp\d+|_bf16|_pipeline)\.h|device_(launch_parameters|functions|atomic_functions)\.h|` +
-	`(vector|math)_(types|functions|constants)\.h|cuComplex\.h|cooperative_groups.*|(cuda|cub|cupy|thrust)/.*|(std(io|int|lib|def)|math|float|limits|assert)\.h)$`)
+	`(vector|math)_(types|functions|constants)\.h|cuComplex\.h|curand_kernel\.h|cooperative_groups.*|(cuda|cub|cupy|thrust)/.*|(std(io|int|lib|def)|math|float|limits|assert)\.h)$`)
 
 // parseCUDA reads the declarations of a CUDA source.
 func parseCUDA(k tune.Kernel) (*Program, error) {

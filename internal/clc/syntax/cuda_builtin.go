@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -177,13 +178,7 @@ func (p *parser) callBuiltin(name string, args []*Expr) *Expr {
 	case found.function == "sub_group_shuffle" && strings.HasSuffix(name, "_sync") && len(args) > 0:
 		args = args[1:] // the mask
 	}
-	e := &Expr{Op: Call, Name: name, Args: args, Type: UnknownType}
-	// Only cuda_library.cuh, which has no lines, may call OpenCL's functions by their own names.
-	if found.function != "" {
-		e.Name = found.function
-	} else if FamilyOf(name) != NotBuiltin && p.tok.Line > 0 {
-		e.Name = "::" + name
-	}
+	e := &Expr{Op: Call, Name: cmp.Or(found.function, name), Args: args}
 	if e.Type = builtinResult(e.Name, args); FamilyOf(e.Name) == Transcendental && (e.Type.Kind == Int || strings.HasSuffix(name, "f") && name != e.Name) {
 		e.Type = FloatType
 	}

@@ -49,10 +49,12 @@ func suitability(param, arg *Type) int {
 // pickOverload returns the function that suits a call best, or nil. It only
 // approximates the rules of C++, so those that suit as well become its Overloads.
 func (p *parser) pickOverload(sets []*overloads, c call) *Function {
+	// Between equals, C++ prefers a plain function, and then a specialization.
+	const general, specialized, plain = 0, 1, 2
 	var best []*Function
 	highest := 0
-	consider := func(f *Function, bonus int) {
-		if f == nil || f.source.onHost || len(c.args) > len(f.source.params) || slices.Contains(f.source.defaults[len(c.args):], 0) {
+	consider := func(f *Function, rank int) {
+		if f == nil || f.source.onHost && (c.exact || f.source.body == 0) || len(c.args) > len(f.source.params) || slices.Contains(f.source.defaults[len(c.args):], 0) {
 			return
 		}
 		score := 1
@@ -63,8 +65,10 @@ func (p *parser) pickOverload(sets []*overloads, c call) *Function {
 			}
 			score += suits
 		}
-		if score = 8*score + bonus; f.source.body != 0 {
-			score += 4
+		for _, better := range []bool{f.source.body != 0, !f.source.onHost, rank == plain, rank == specialized} {
+			if score *= 2; better {
+				score++
+			}
 		}
 		if score > highest {
 			best, highest = nil, score
@@ -73,8 +77,6 @@ func (p *parser) pickOverload(sets []*overloads, c call) *Function {
 			best = append(best, f)
 		}
 	}
-	// Between equals, C++ prefers a plain function, and then a specialization.
-	const plain, specialized = 2, 1
 	for _, set := range sets {
 		if set == nil {
 			continue
@@ -89,7 +91,7 @@ func (p *parser) pickOverload(sets []*overloads, c call) *Function {
 			if len(t.params) == 0 {
 				consider(p.functionFor(t, c), specialized)
 			} else {
-				consider(p.functionFor(t, c), 0)
+				consider(p.functionFor(t, c), general)
 			}
 		}
 	}

@@ -215,7 +215,7 @@ func (p *parser) cudaVariable(d declarator) *Var {
 	initialized := p.tok.Is("=") || p.tok.Is("(") || p.tok.Is("{")
 	var q qualifiers
 	switch q.konst = d.storage&isConstexpr != 0; {
-	case d.storage&isShared != 0:
+	case d.storage&isShared != 0 && !initialized: // with a value, it is a pointer to shared memory
 		q.space = Local
 	case d.storage&isConstant != 0 && (initialized || d.typ.Kind != Array):
 		q.space = Constant

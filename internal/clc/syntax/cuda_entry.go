@@ -72,27 +72,34 @@ func (p *parser) findKernel(name string) *Function {
 	return nil
 }
 
-// argumentsInSource returns the template arguments of the first launch or
-// instantiation of a kernel that can be understood, or nil.
-func (p *parser) argumentsInSource(name string, t *template) (args []symbol) {
-	for i := t.name + 1; args == nil && i+1 < len(p.tokens); i++ {
-		if p.tokens[i].Is(name) && p.tokens[i+1].Is("<") {
-			_ = p.try(func() { args = p.from(i+1, t.scope).templateArguments() }) // they may be the host's own parameters
+// argumentsInSource returns the template arguments that the source's launches and
+// instantiations of a kernel give. One that only the host's code knows is left zero.
+func (p *parser) argumentsInSource(name string, t *template) []symbol {
+	args := make([]symbol, len(t.params))
+	for i := t.name + 1; i+1 < len(p.tokens); i++ {
+		if !p.tokens[i].Is(name) || !p.tokens[i+1].Is("<") {
+			continue
+		}
+		var starts []int
+		_ = p.try(func() { starts = p.from(i+1, t.scope).skipAngles() })
+		for n, at := range starts[:min(len(starts), len(args))] {
+			_ = p.try(func() { args[n] = cmp.Or(args[n], p.from(at, t.scope).templateArgument()) })
 		}
 	}
 	return args
 }
 
-func (p *parser) withAssumedArguments(t *template, args []symbol) []symbol {
-	for _, param := range t.params[min(len(args), len(t.params)):] {
+func (p *parser) withAssumedArguments(t *template, given []symbol) []symbol {
+	args := make([]symbol, max(len(t.params), len(given)))
+	copy(args, given)
+	for i, param := range t.params {
 		switch {
-		case param.defaultValue != 0:
-			args = append(args, symbol{})
+		case args[i] != symbol{} || param.defaultValue != 0:
 		case param.isType:
-			args = append(args, symbol{typedef: FloatType})
+			args[i].typedef = FloatType
 			p.note("the template parameter %.40s is taken to be float; give it with the kernel's name", param.name)
 		default:
-			args = append(args, wholeNumber(assumedTemplateValue))
+			args[i] = wholeNumber(assumedTemplateValue)
 			p.note("the template parameter %.40s is taken to be %d; give it with the kernel's name", param.name, assumedTemplateValue)
 		}
 	}

@@ -83,10 +83,16 @@ func (p *parser) cudaPrimary() *Expr {
 	switch {
 	case meaning.typedef != nil:
 		return p.constructed(meaning.typedef)
-	case meaning.overloads != nil && (p.tok.Is("(") || p.tok.Is("<")), meaning == symbol{} && p.tok.Is("("):
+	case meaning.overloads != nil && (p.tok.Is("(") || p.tok.Is("<")), meaning == symbol{} && p.beginsArguments(name):
 		return p.callFunction(meaning.overloads, name)
 	}
 	return p.valueOf(meaning, name)
+}
+
+// beginsArguments reports whether an undeclared name is being called, perhaps
+// with a type as its template argument.
+func (p *parser) beginsArguments(name string) bool {
+	return p.tok.Is("(") || p.tok.Is("<") && workItemFunctions[name] == "" && p.beginsTypeOperand(p.ahead())
 }
 
 func (p *parser) valueOf(meaning symbol, name string) *Expr {

@@ -18,7 +18,8 @@ type functionSource struct {
 	defaults []int  // see [declarator]
 	owner    *Type  // of a method that is not static, or of a constructor
 	object   *Var   // the object's address, or in a constructor the object
-	onHost   bool
+	onHost   bool   // it has no qualifier for the device, which some compilers assume
+	absent bool // it is deleted or left to the compiler
 	wanted   bool
 	parsed   bool
 }
@@ -90,7 +91,7 @@ func (p *parser) functionTail(f *Function) {
 			p.closeScope()
 		case p.accept("="): // default, delete or 0
 			p.next()
-			f.source.onHost = true
+			f.source.absent = true
 		default:
 			return
 		}
@@ -124,7 +125,7 @@ func (p *parser) skipDefault() (at int) {
 	return at
 }
 
-// addFunction declares a function that runs on the device, or completes its prototype.
+// addFunction declares a function, or completes its prototype.
 func (p *parser) addFunction(f *Function, d declarator, in *scope) {
 	switch {
 	case f.isConstructor():
@@ -143,7 +144,7 @@ func (p *parser) addFunction(f *Function, d declarator, in *scope) {
 			}
 		}
 	}
-	if f.source.onHost || in == nil {
+	if f.source.absent || in == nil {
 		return
 	}
 	set := in.overloadsOf(f.Name)
@@ -251,8 +252,8 @@ func (p *parser) constantIf(s *Stmt) {
 		}
 		if p.tok.Is("{") {
 			p.skipGroup()
-		} else {
-			_ = p.try(func() { p.statement() })
+		} else if p.try(func() { p.statement() }) != nil {
+			p.skipConstruct()
 		}
 		return &Stmt{Span: Span{p.last, p.last}}
 	}

@@ -16,9 +16,20 @@ template <class T> __device__ T tex1Dfetch(cudaTextureObject_t t, int i) { retur
     template <class T> __device__ T tex2D(Texture t, float x, float y) { return (T)read_imagef(t, 0, make_float2(x, y)); } \
     template <class T> __device__ T tex3D(Texture t, float x, float y, float z) { return (T)read_imagef(t, 0, make_float3(x, y, z)); }
 TEXTURES(const T *) TEXTURES(cudaTextureObject_t)
-template <class T> __device__ void surf2Dwrite(T value, cudaSurfaceObject_t s, int x, int y) {
+enum { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
+template <class T> __device__ T surf2Dread(cudaSurfaceObject_t s, int x, int y, int = 0) { return tex2D<T>(s, x / sizeof(T), y); }
+template <class T> __device__ void surf2Dread(T *value, cudaSurfaceObject_t s, int x, int y, int = 0) { *value = surf2Dread<T>(s, x, y); }
+template <class T> __device__ void surf2Dwrite(T value, cudaSurfaceObject_t s, int x, int y, int = 0) {
     write_imagef(s, make_int2(x / sizeof(T), y), value);
 }
+
+// cuRAND's default generator has a state of 48 bytes.
+typedef struct { uint4 words[3]; } curandState, curandState_t, curandStateXORWOW_t;
+__device__ void curand_init(size_t seed, size_t sequence, size_t offset, curandState *s) { s->words[0].x = (seed + sequence) * 0x9e3779b9; }
+__device__ unsigned curand(curandState *s) { return s->words[0].x ^= s->words[0].x << 13; }
+__device__ float curand_uniform(curandState *s) { return curand(s) * 0x1p-32f; }
+__device__ double curand_uniform_double(curandState *s) { return curand(s) * 0x1p-32; }
+__device__ float curand_normal(curandState *s) { return sqrtf(logf(curand_uniform(s))); }
 
 namespace std {
 template <bool B, class T = void> struct enable_if {};
@@ -88,6 +99,10 @@ template <unsigned N> struct thread_block_tile {
     template <class T> __device__ T shfl_down(T x, int) const { return __shfl(x); }
     template <class T> __device__ T shfl_xor(T x, int) const { return __shfl(x); }
 };
+template <class T> struct plus {};
+template <class T> struct less {};
+template <class T> struct greater {};
+template <class Group, class T, class Operation> __device__ T reduce(Group, T x, Operation) { return __shfl(x); }
 __device__ thread_block this_thread_block() { return {}; }
 __device__ grid_group this_grid() { return {}; }
 template <unsigned N> __device__ thread_block_tile<N> tiled_partition(thread_block) { return {}; }

@@ -103,7 +103,8 @@ func (p *parser) addTemplate(t *template) {
 			if !p.tokens[p.last].Is("::") {
 				owner = nil
 			}
-			if t.name, t.pattern, name = p.at, nil, p.name(); name == "operator" {
+			t.name, t.pattern = p.at, nil
+			if name = p.name(); name == "operator" {
 				name += p.operatorSpelling()
 			}
 		default:

@@ -12,7 +12,8 @@ type object struct {
 	born  laneSet      // the lanes that declared it
 	// writes counts the stores to a buffer. Reading an address again is free
 	// until it changes.
-	writes int
+	writes  int
+	buffers map[int64]*object // that the addresses stored in it point to
 
 	// A private scalar or vector has a value. An array or a structure has cells,
 	// by offset, and its value stands for the cells that are absent.
@@ -60,6 +61,7 @@ func (m *machine) bind(param *syntax.Var) {
 	case syntax.Opaque:
 		o.value.object = &object{typ: t, space: syntax.Global}
 	case syntax.Struct: // see loadPrivate
+		m.bindBuffers(o, t, 0)
 	case syntax.Int, syntax.Float:
 		o.value = m.scalarArgument(param)
 	default:
@@ -82,6 +84,9 @@ func (m *machine) declare(v *syntax.Var) *object {
 			o = &object{typ: v.Type, space: v.Type.Space}
 			if m.globals[v] = o; o.space == syntax.Local {
 				m.localBytes += v.Type.Size()
+				if v.Type.Kind == syntax.Array && v.Type.Len == 0 { // CUDA's "extern __shared__", which the launch sizes
+					m.localArguments++
+				}
 			}
 		}
 		return o
@@ -89,6 +94,8 @@ func (m *machine) declare(v *syntax.Var) *object {
 	o := m.newVariable(v)
 	if v.Init != nil {
 		m.initialize(o, m.eval(v.Init), v.Init.Type)
+	} else if v.Global && v.Type.Space == syntax.Constant {
+		m.bindConstant(o, v)
 	}
 	if t := v.Type; t.Kind == syntax.Array && t.Len > 4 && !t.Const && t.Space == syntax.Private { // shorter ones stand for vectors
 		if m.privateArrays == nil {
@@ -171,6 +178,8 @@ func (m *machine) load(p place) value {
 		return m.noise(p.address.taint)
 	case o.space == syntax.Private:
 		v = m.loadPrivate(p)
+	case p.typ.Kind == syntax.Pointer:
+		v = m.loadPointer(p)
 	case o.param > 0 && o.space != syntax.Local && o.writes == 0 && m.loops == 0 && p.address.taint == 0 &&
 		p.typ.Scalar().Kind == syntax.Int && p.typ.Scalar().Size() >= 4:
 		m.access(p.address, p.typ.Size(), false)

@@ -117,7 +117,6 @@ constexpr int log2Of(int n) { int bits = 0; while (n > 1) n /= 2, ++bits; return
 
 namespace filters {
 template <typename T, Edge E, int Side = 1 << 2> __global__ void templated(const T *in, T *out, int w, int h) {
-  const dim3 t = threadIdx, size = blockDim;
   const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
   static_assert(Side > 0, "a side");
   if (x >= w || y >= h) return;
