@@ -89,7 +89,7 @@ func (s *Site) guessDims(exact []*evidence) int {
 func (s *Site) givenSpace(k *knowledge, key spaceKey) *space {
 	given, dims := key.own.addTo(s, s.given, key.dims), key.dims
 	first := s.given[slices.IndexFunc(s.given, func(c *candidate) bool { return s.check(c, tune.Size{}) == nil })]
-	if !s.kernel.RequiredSize.IsZero() || s.analysis.UsesGroupShape ||
+	if !s.kernel.RequiredSize.IsZero() || s.analysis.UsesGroupShape || s.limits.CUDA ||
 		slices.ContainsFunc(given, func(c *candidate) bool { return s.check(c, tune.Size{1, 1, 1}) == nil }) {
 		return s.newSpace(k, given, key)
 	}
@@ -148,7 +148,7 @@ func (s *Site) sizeSpace(k *knowledge, key spaceKey, more []tune.Size) *space {
 			sizes = append(sizes, size)
 		}
 	}
-	if s.localBytes != nil && sizes[0].IsZero() {
+	if (s.localBytes != nil || s.limits.CUDA) && sizes[0].IsZero() {
 		sizes[0] = inDims(tune.Size{1}, key.dims)
 	}
 	candidates := make([]*candidate, len(sizes))

@@ -94,8 +94,8 @@ func (s *Site) markIllegal(c *cell) {
 	copy(c.learner.Marks, c.space.marks)
 	grid := c.dataset.Extents()
 	for slot, candidate := range c.space.candidates {
-		// Only where a size must divide the grid does its legality depend on the extents.
-		if c.recordable && (!s.limits.Ragged && grid.RoundUp(candidate.local) != grid || candidate.local.Dims() > c.space.dims) && s.check(candidate, grid) != nil {
+		// Legality depends on the extents only where a size must divide the grid, and in CUDA.
+		if c.recordable && (s.limits.CUDA || !s.limits.Ragged && grid.RoundUp(candidate.local) != grid || candidate.local.Dims() > c.space.dims) && s.check(candidate, grid) != nil {
 			c.learner.Marks[slot] = learn.Illegal
 		}
 	}

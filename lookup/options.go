@@ -68,6 +68,7 @@ type siteSettings struct {
 	misses     bool
 	candidates []tune.Config
 	stored     bool
+	dividing   bool
 	params     []string
 	timer      tune.Timer
 	localBytes func(tune.Size) int64
@@ -94,6 +95,10 @@ func Candidates(configs ...tune.Config) SiteOption {
 func StoredParams(names ...string) SiteOption {
 	return func(s *siteSettings) { s.stored, s.params = true, slices.Sorted(slices.Values(names)) }
 }
+
+// DividingSizes keeps to sizes that divide the dataset. It is for a CUDA kernel
+// that does not check its bounds, whose grid would otherwise be rounded up.
+func DividingSizes() SiteOption { return func(s *siteSettings) { s.dividing = true } }
 
 // TimedBy says how the host takes the timings that it records. The default is [tune.Event].
 func TimedBy(timer tune.Timer) SiteOption { return func(s *siteSettings) { s.timer = timer } }

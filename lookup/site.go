@@ -122,10 +122,7 @@ func (s *Site) describe(kernel tune.Kernel) {
 		s.mattering = matteringOf(s.analysis.Arguments)
 		s.kernel.RequiredSize = cmp.Or(s.kernel.RequiredSize, s.analysis.RequiredSize)
 	}
-	s.limits = tune.LimitsOf(s.device, s.kernel)
-	if s.localBytes != nil {
-		s.limits.LocalBytes = func(local tune.Size) int64 { return s.kernel.LocalMemBytes + s.localBytes(local) }
-	}
+	s.setLimits()
 }
 
 func (s *Site) acceptCandidates() error {

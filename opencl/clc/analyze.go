@@ -69,11 +69,14 @@ func AnalyzeLaunch(k tune.Kernel, launch tune.Launch) (a Analysis) {
 		a.Notes = append(a.Notes, notFollowed+err.Error())
 		return a
 	}
-	a.MaxItems, a.ChecksBounds = kernel.MaxItems, k.Language == tune.CUDA && checksBounds(kernel)
 	if len(program.Errors) > 0 {
 		a.Notes = append(a.Notes, "a declaration was skipped: "+program.Errors[0].Error())
 	}
-	a.RequiredSize, a.UsesGroupShape = kernel.RequiredSize, !proof.Of(k).Blind()
+	if a.RequiredSize, a.MaxItems = kernel.RequiredSize, kernel.MaxItems; k.Language == tune.CUDA {
+		a.UsesGroupShape, a.ChecksBounds = dependsOnBlock(k, program, kernel), checksBounds(kernel)
+	} else {
+		a.UsesGroupShape = !proof.Of(k).Blind()
+	}
 	result, err := sample.Run(program, kernel, sample.Launch{Args: launch.Args, Grid: launch.Dataset.Extents()})
 	if err != nil {
 		a.Notes = append(a.Notes, notFollowed+err.Error())

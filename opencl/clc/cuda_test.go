@@ -93,6 +93,10 @@ func TestCUDAConstructs(t *testing.T) {
 		{"", "__shared__ float tile[8][9]; tile[0][threadIdx.x] = in[x]; __syncthreads(); out[x] = tile[0][0];", "local_bytes", 288, true},
 		{"extern __shared__ char pool[];", "out[x] = ((float *)pool)[0];", "local_args", 1, true},
 		{"", "out[x] = __shfl_down_sync(~0u, in[x], 1);", "writes", 1, true},
+		{"", "int t = threadIdx.y, b = blockIdx.y, first = b * blockDim.y; out[(first + t) * n + x] = 1;", "write_row_y", 1, false},
+		{"", "int t = threadIdx.y; t /= 2; out[blockIdx.y * blockDim.y + t] = 1;", "writes", 1, true},
+		{"", "out[blockIdx.x * blockDim.y + threadIdx.x] = 1;", "writes", 1, true},
+		{"", "\n#if __CUDA_ARCH__ >= 900\n__syncwarp();\n#endif\nout[x] = 1;", "writes", 1, true},
 		{"", "out[blockIdx.x] = 1;", "writes", 1, true},
 		{"namespace cg = cooperative_groups;", "auto block = cg::this_thread_block(); cg::sync(block); block.sync(); out[x] = 0;", "barriers", 2, true},
 	} {
@@ -169,4 +173,3 @@ func TestCUDAGuards(t *testing.T) {
 		}
 	}
 }
-

@@ -14,11 +14,18 @@ type Limits struct {
 	// Ragged allows sizes that do not divide the grid, because the grid is
 	// padded or the last groups may be smaller.
 	Ragged bool
+	// CUDA rules out the zero size, and sizes that make more blocks than CUDA allows.
+	CUDA bool
 	// LocalMemBytes is the device's local memory, and LocalBytes what a group
 	// of the given size needs.
 	LocalMemBytes int64
 	LocalBytes    func(local Size) int64
 }
+
+// The limits of every CUDA device: on a block's extents, and on the blocks along y and z.
+var cudaExtents = Size{1024, 1024, 64}
+
+const cudaBlocks = 65535
 
 // LimitsOf returns the limits for a kernel on a device.
 func LimitsOf(d Device, k Kernel) Limits {
@@ -26,11 +33,15 @@ func LimitsOf(d Device, k Kernel) Limits {
 		MaxItems:      d.MaxWorkGroupSize,
 		MaxExtents:    d.MaxItemSizes,
 		Required:      k.RequiredSize,
-		Ragged:        k.Padded || allowsNonUniform(d, k.Options),
+		Ragged:        k.Padded || k.Language == CUDA || allowsNonUniform(d, k.Options),
+		CUDA:          k.Language == CUDA,
 		LocalMemBytes: d.LocalMemBytes,
 	}
 	if k.MaxWorkGroupSize > 0 && (limits.MaxItems == 0 || k.MaxWorkGroupSize < limits.MaxItems) {
 		limits.MaxItems = k.MaxWorkGroupSize
+	}
+	if limits.CUDA && limits.MaxExtents.IsZero() {
+		limits.MaxExtents = cudaExtents
 	}
 	if fixed := k.LocalMemBytes; fixed > 0 {
 		limits.LocalBytes = func(Size) int64 { return fixed }
@@ -68,6 +79,8 @@ const (
 	errItems       Illegal = "it holds more work-items than the limit"
 	errLocalMemory Illegal = "it needs more local memory than the device has"
 	errNotDivisor  Illegal = "it does not divide the global size"
+	errNoSize      Illegal = "CUDA leaves no size to the driver"
+	errBlocks      Illegal = "it makes more than 65,535 blocks along y or z"
 	errDimensions  Illegal = "it has more dimensions than the grid"
 )
 
@@ -84,7 +97,9 @@ func (l *Limits) Check(local, grid Size) error {
 		}
 		return nil
 	}
-	if local.IsZero() {
+	if local.IsZero() && l.CUDA {
+		return errNoSize
+	} else if local.IsZero() {
 		return nil
 	}
 	for i, extent := range local[:local.Dims()] {
@@ -95,6 +110,8 @@ func (l *Limits) Check(local, grid Size) error {
 			return errDimensions
 		case !l.Ragged && grid[i]%extent != 0:
 			return errNotDivisor
+		case l.CUDA && i > 0 && grid[i] > cudaBlocks*extent:
+			return errBlocks
 		}
 	}
 	if l.MaxItems > 0 && local.Items() > l.MaxItems {

@@ -34,10 +34,14 @@ func Local(extents ...int) Config {
 
 // Local returns the work-group size that the configuration holds, under the
 // names local_x, local_y and local_z or under another tuner's, such as
-// block_size_x. It reports false if there is none.
+// block_size_x. It reports false if there is none. A configuration with num_warps
+// is Triton's, whose BLOCK_SIZE counts elements.
 func (c Config) Local() (Size, bool) {
 	var size Size
 	found, own := false, c.HasLocal()
+	if _, triton := c.Get("num_warps"); triton && !own {
+		return size, false
+	}
 	for name, value := range c.All() {
 		axis, isAxis := groupAxes[strings.ToLower(name)]
 		if n, isInt := value.Int(); isAxis && isInt && (!own || name == localNames[axis]) {

@@ -17,7 +17,7 @@ const (
 
 // Sizes returns the legal work-group sizes worth trying for a grid, in a stable
 // order. It is never empty. The driver's choice, the zero Size, is among them
-// unless the kernel requires a size or its local memory may depend on one.
+// unless the kernel is CUDA, requires a size, or has local memory that may depend on one.
 func (l *Limits) Sizes(grid Size) []Size {
 	dims := max(grid.Dims(), 1)
 	if !l.Required.IsZero() {
@@ -52,7 +52,7 @@ func (l *Limits) Sizes(grid Size) []Size {
 	}
 	fewest := min(fewestUsefulItems, largest/4)
 	sizes = slices.DeleteFunc(sizes, func(size Size) bool { return size.Items() < fewest })
-	if len(sizes) == 0 || l.LocalBytes == nil || l.LocalBytes(sizes[0]) == l.LocalBytes(sizes[len(sizes)-1]) {
+	if len(sizes) == 0 || !l.CUDA && (l.LocalBytes == nil || l.LocalBytes(sizes[0]) == l.LocalBytes(sizes[len(sizes)-1])) {
 		sizes = append(sizes, Size{})
 	}
 	return sizes

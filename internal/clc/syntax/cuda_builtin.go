@@ -174,7 +174,7 @@ func (p *parser) callBuiltin(name string, args []*Expr) *Expr {
 	case found.cast != nil && len(args) == 1:
 		return p.castTo(found.cast, args[0])
 	case found.operator != 0 && len(args) == 2:
-		return p.withGlobalIDs(p.node(&Expr{Op: Binary, Binary: found.operator, X: args[0], Y: args[1], Type: Common(args[0].Type, args[1].Type)}))
+		return p.node(&Expr{Op: Binary, Binary: found.operator, X: args[0], Y: args[1], Type: Common(args[0].Type, args[1].Type)})
 	case found.function == "sub_group_shuffle" && strings.HasSuffix(name, "_sync") && len(args) > 0:
 		args = args[1:] // the mask
 	}

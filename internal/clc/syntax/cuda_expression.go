@@ -1,10 +1,6 @@
 package syntax
 
-import (
-	"strings"
-
-	"github.com/tunedb/tunedb/internal/clc/cpp"
-)
+import "strings"
 
 // node completes an expression that lowering has made, at the last token read.
 func (p *parser) node(e *Expr) *Expr {
@@ -58,7 +54,6 @@ func (p *parser) lower(e *Expr) *Expr {
 			e.X, e.Y = p.converted(e.X, FloatType), p.converted(e.Y, FloatType)
 			e.Type = binaryResult(e.Binary, e.X.Type, e.Y.Type)
 		}
-		return p.withGlobalIDs(e)
 	}
 	return e
 }
@@ -140,68 +135,4 @@ func (p *parser) cudaMember(x *Expr) *Expr {
 		return x.Args[name[0]-'x']
 	}
 	return p.throughReference(p.field(e, name))
-}
-
-// withGlobalIDs spells blockDim * gridDim and blockIdx * blockDim + threadIdx as
-// OpenCL C does, where they are the same for every size of block.
-func (p *parser) withGlobalIDs(e *Expr) *Expr {
-	replace := func(name string, axis int64) *Expr {
-		call := p.workItem(name, axis)
-		call.Type = e.Type
-		return call
-	}
-	if e.Type.Kind != Int {
-		return e
-	}
-	if axis, ok := productOf(e, "get_num_groups"); ok {
-		return replace("get_global_size", axis)
-	}
-	if e.Binary != cpp.Add {
-		return e
-	}
-	if axis, ok := globalID(e.X, e.Y); ok {
-		return replace("get_global_id", axis)
-	}
-	if left := e.X; left.Op == Binary && left.Binary == cpp.Add { // as in first + blockIdx.x * blockDim.x + threadIdx.x
-		if axis, ok := globalID(left.Y, e.Y); ok {
-			e.X, e.Y = left.X, replace("get_global_id", axis)
-		}
-	}
-	return e
-}
-
-// globalID reports whether a + b is a global id.
-func globalID(a, b *Expr) (axis int64, ok bool) {
-	for _, pair := range [][2]*Expr{{a, b}, {b, a}} {
-		if axis, ok = productOf(pair[0], "get_group_id"); ok && isWorkItem(pair[1], "get_local_id", axis) {
-			return axis, true
-		}
-	}
-	return 0, false
-}
-
-// productOf reports whether e is blockDim times the named function, along one axis.
-func productOf(e *Expr, name string) (axis int64, ok bool) {
-	if e = withoutWidening(e); e.Op != Binary || e.Binary != cpp.Mul {
-		return 0, false
-	}
-	for axis := range int64(3) {
-		if isWorkItem(e.X, name, axis) && isWorkItem(e.Y, "get_local_size", axis) || isWorkItem(e.Y, name, axis) && isWorkItem(e.X, "get_local_size", axis) {
-			return axis, true
-		}
-	}
-	return 0, false
-}
-
-func isWorkItem(e *Expr, name string, axis int64) bool {
-	e = withoutWidening(e)
-	return e.Op == Call && e.Func == nil && e.Name == name && len(e.Args) == 1 && e.Args[0].Op == IntLit && e.Args[0].Int == axis
-}
-
-// withoutWidening looks through casts that keep an id's value.
-func withoutWidening(e *Expr) *Expr {
-	for e.Op == Cast && e.Type.Kind == Int && e.Type.Size() >= 4 {
-		e = e.X
-	}
-	return e
 }

@@ -19,7 +19,7 @@ type functionSource struct {
 	owner    *Type  // of a method that is not static, or of a constructor
 	object   *Var   // the object's address, or in a constructor the object
 	onHost   bool   // it has no qualifier for the device, which some compilers assume
-	absent bool // it is deleted or left to the compiler
+	absent   bool   // it is deleted or left to the compiler
 	wanted   bool
 	parsed   bool
 }
@@ -196,7 +196,7 @@ func (p *parser) body(f *Function) {
 	} else {
 		f.Body = p.block()
 	}
-	if hasAuto(f.Result) {
+	if findGlobalIDs(f); hasAuto(f.Result) {
 		f.Result = VoidType
 	}
 }
