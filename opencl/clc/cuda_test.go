@@ -97,6 +97,7 @@ func TestCUDAConstructs(t *testing.T) {
 		{"", "int t = threadIdx.y; t /= 2; out[blockIdx.y * blockDim.y + t] = 1;", "writes", 1, true},
 		{"", "out[blockIdx.x * blockDim.y + threadIdx.x] = 1;", "writes", 1, true},
 		{"", "\n#if __CUDA_ARCH__ >= 900\n__syncwarp();\n#endif\nout[x] = 1;", "writes", 1, true},
+		{"#ifndef HAVE_TIMER\n#error no timer\n#endif", "out[x * 1'024] = 1;", "write_row_x", 1, false},
 		{"", "out[blockIdx.x] = 1;", "writes", 1, true},
 		{"namespace cg = cooperative_groups;", "auto block = cg::this_thread_block(); cg::sync(block); block.sync(); out[x] = 0;", "barriers", 2, true},
 	} {

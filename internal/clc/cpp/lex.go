@@ -9,6 +9,8 @@ import (
 
 // A lexer splits one file into tokens.
 type lexer struct {
+	separators bool // numbers may be written as 1'000
+
 	text    string // without line splices
 	at      int
 	line    int32
@@ -62,6 +64,13 @@ func (l *lexer) next() Token {
 	var n int
 	t.Kind, n = scan(rest)
 	t.Text = rest[:n]
+	for l.separators && t.Kind == Number && n+1 < len(rest) && rest[n] == '\'' && isWord(rest[n+1]) {
+		_, more := scan(rest[n+1:])
+		n += 1 + more
+	}
+	if n > len(t.Text) {
+		t.Text = strings.ReplaceAll(rest[:n], "'", "")
+	}
 	l.at += n
 	l.first = false
 	return t

@@ -23,6 +23,9 @@ type Config struct {
 	Device []string
 	// Request, if it is set, is told of each #include before Include is asked.
 	Request func(from string, include Include)
+	// CUDA allows digit separators, and passes over #error, which there depends
+	// as a rule on system headers that are not at hand.
+	CUDA bool
 
 	reading *reading // set by [Readings], which ignores Device
 }
@@ -53,6 +56,7 @@ type preprocessor struct {
 	Output
 	include    func(string) (string, bool)
 	request    func(string, Include)
+	cuda       bool
 	reading    *reading
 	macros     map[string]*macro
 	files      []*file           // the stack of includes
@@ -79,7 +83,7 @@ type file struct {
 // Preprocess expands source. A missing include is listed and is no error.
 func Preprocess(source string, c Config) (out *Output, err error) {
 	defer Catch(&err)
-	p := &preprocessor{include: c.Include, request: c.Request, reading: c.reading, macros: map[string]*macro{}, once: map[string]string{}}
+	p := &preprocessor{include: c.Include, request: c.Request, cuda: c.CUDA, reading: c.reading, macros: map[string]*macro{}, once: map[string]string{}}
 	if p.reading != nil {
 		defer func() { p.reading.work = p.work }()
 	}
@@ -127,7 +131,7 @@ func (p *preprocessor) prelude(c Config) string {
 
 func (p *preprocessor) open(text string, index, includedAt int32) {
 	f := &file{lexer: newLexer(text), index: index, includedAt: includedAt}
-	p.files = append(p.files, f)
+	f.separators, p.files = p.cuda, append(p.files, f)
 	p.spend(Pos{Line: includedAt}, int(min(index, 1))*len(text)/64) // long comments cost time but no tokens
 	if p.reading != nil {
 		p.checkText(text, Pos{Line: includedAt, File: index})
@@ -202,6 +206,9 @@ func (p *preprocessor) directive(f *file, line []Token) Token {
 	case "include":
 		p.includeFile(f, name.Pos, rest)
 	case "error":
+		if p.cuda {
+			break
+		}
 		// After a doubt, a driver may never have come here.
 		panic(&Error{Line: int(name.Line), At: name.Pos, Message: fmt.Sprintf("#error %.200s", Spell(rest)), Refusal: p.Doubt == nil})
 	case "pragma":

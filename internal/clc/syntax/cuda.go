@@ -66,7 +66,7 @@ var toolkitHeader = regexp.MustCompile(`^(cuda(|_runtime.*|_fp\d+|_bf16|_pipelin
 func parseCUDA(k tune.Kernel) (*Program, error) {
 	c := configOf(k, cudaMacros)
 	include := c.Include
-	c.Include = func(name string) (string, bool) {
+	c.CUDA, c.Include = true, func(name string) (string, bool) {
 		if toolkitHeader.MatchString(name) {
 			return "", true
 		}
