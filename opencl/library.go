@@ -68,6 +68,7 @@ var (
 	clRetainKernel            = declare("clRetainKernel")
 	clReleaseKernel           = declare("clReleaseKernel")
 	clCreateBuffer            = declare("clCreateBuffer")
+	clCreateImage             = declare("clCreateImage")
 	clReleaseMemObject        = declare("clReleaseMemObject")
 	clEnqueueReadBuffer       = declare("clEnqueueReadBuffer")
 	clEnqueueWriteBuffer      = declare("clEnqueueWriteBuffer")

@@ -55,6 +55,20 @@ func (p *Plan) UsesLocal() bool {
 		slices.ContainsFunc(p.args, func(a argument) bool { return a.expr != nil && a.expr.usesLocal() })
 }
 
+// Numbers returns the arguments as [tune.Launch.Args] holds them. One that varies
+// with the configuration is not known.
+func (p *Plan) Numbers(arguments []clc.Argument) []float64 {
+	numbers := slices.Repeat([]float64{math.NaN()}, min(len(arguments), len(p.args)))
+	for i := range numbers {
+		if a := &p.args[i]; !a.Pointer && (a.expr == nil || !a.expr.usesLocal()) {
+			if value, err := a.scalar(VarsOf(p.launch.Grid, tune.Config{})); err == nil {
+				numbers[i] = arguments[i].Number(value)
+			}
+		}
+	}
+	return numbers
+}
+
 // LocalBytes returns the size of the __local arguments in a configuration.
 func (p *Plan) LocalBytes(c tune.Config) (int64, error) {
 	var total int64

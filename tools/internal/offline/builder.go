@@ -103,6 +103,12 @@ func (b *Builder) Run(ctx context.Context, job *Job, device *opencl.Device, data
 	} else if len(s.all) == 0 {
 		return Outcome{}, fmt.Errorf("no configuration meets the constraints and the limits of %s", device.Name())
 	}
+	site, err := s.site(lookup.Frozen, s.all)
+	if err != nil {
+		return Outcome{}, err
+	}
+	s.launch = tune.Launch{Dataset: dataset, Args: plan.Numbers(site.Arguments())}
+	s.scenario.Dataset = site.BestFor(s.launch).Dataset()
 	return s.run(ctx)
 }
 

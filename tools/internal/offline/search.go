@@ -22,6 +22,7 @@ type search struct {
 	job       *Job
 	worker    *worker.Worker
 	scenario  tune.Scenario
+	launch    tune.Launch // as lookup is asked for it
 	reference measure.Reference
 	all       []tune.Config // of every shard
 	own       []tune.Config
@@ -61,7 +62,7 @@ func (s *search) run(ctx context.Context) (Outcome, error) {
 	}
 	site, err := s.site(lookup.Frozen, s.all)
 	if err == nil {
-		s.outcome.Answer = site.Best(s.scenario.Dataset)
+		s.outcome.Answer = site.BestFor(s.launch)
 	}
 	return s.outcome, err
 }

@@ -41,7 +41,7 @@ func (s *search) ranking(site *lookup.Site) []tune.Config {
 	for _, c := range s.own {
 		own[c] = true
 	}
-	for _, ranked := range site.Explain(s.scenario.Dataset).Ranking {
+	for _, ranked := range site.ExplainFor(s.launch).Ranking {
 		if own[ranked.Config] {
 			order = append(order, ranked.Config)
 		}
@@ -83,7 +83,7 @@ func (s *search) guided(ctx context.Context) (func() error, error) {
 	}
 	return func() error {
 		for range maxRepeats + 1 {
-			choice := site.Choose(s.scenario.Dataset)
+			choice := site.ChooseFor(s.launch)
 			if choice.Index() < 0 || choice.Source() != lookup.Trial && !s.isNew(choice.Config()) {
 				break
 			}
@@ -94,7 +94,7 @@ func (s *search) guided(ctx context.Context) (func() error, error) {
 		}
 		ranking := s.ranking(site)
 		if at := slices.IndexFunc(ranking, s.isNew); at >= 0 {
-			if choice, legal := site.Insist(s.scenario.Dataset, ranking[at]); legal {
+			if choice, legal := site.InsistFor(s.launch, ranking[at]); legal {
 				return enter(choice)
 			}
 		}
