@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tunedb/tunedb/internal/clc/instrument"
+	"github.com/tunedb/tunedb/internal/clc/proof"
 	"github.com/tunedb/tunedb/internal/clc/syntax"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -31,6 +32,9 @@ func survive(t *testing.T, source string) (followed bool) {
 		a := Analyze(k)
 		if len(a.Notes) > 0 && strings.HasPrefix(a.Notes[0], internalError) {
 			t.Fatalf("%s:\n%s", a.Notes[0], source)
+		}
+		if v := proof.Of(k); strings.HasPrefix(v.Reason, proof.Defect) {
+			t.Fatalf("%s:\n%s", v, source)
 		}
 		for name, x := range a.Features {
 			if !(x > 0) || math.IsInf(x, 0) {

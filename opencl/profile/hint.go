@@ -92,14 +92,11 @@ func sizeHints(rows []Row) []Hint {
 	all := []Hint{}
 	for i := range rows {
 		row, advice := &rows[i], rows[i].Advice
-		if advice.Speedup < poorSpeedup || advice.Local == row.Local || row.Global.Items() < fewestItems {
+		if advice.Speedup < poorSpeedup || advice.ChangesShape || advice.Local == row.Local || row.Global.Items() < fewestItems {
 			continue
 		}
 		text := fmt.Sprintf("%s over %s has a poor work-group size (%s): %s should be %.2f times as fast (%s).",
 			row.Name, row.Global, sizeText(row.Local), sizeText(advice.Local), advice.Speedup, advice.Source)
-		if advice.ChangesShape {
-			text += " The kernel may depend on its group's shape, so check that it allows that size."
-		}
 		all = append(all, Hint{Kind: "size", Text: text, Lost: time.Duration(float64(row.Total) * (1 - 1/advice.Speedup))})
 	}
 	return costliestFirst(all)[:min(len(all), maxSizeHints)]

@@ -3,6 +3,7 @@ package profile
 import (
 	"sync"
 
+	"github.com/tunedb/tunedb/internal/clc/proof"
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl/clc"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -19,6 +20,7 @@ type Kernel struct {
 	kernel tune.Kernel
 
 	analysis func() clc.Analysis
+	verdict  func() proof.Verdict
 	site     func() (*lookup.Site, error)
 	advice   map[[2]tune.Size]Advice       // by global and local size
 	duels    map[[2]tune.Size]*lookup.Site // by the two sizes
@@ -30,6 +32,7 @@ func NewKernel(tuner *lookup.Tuner, device tune.Device, kernel tune.Kernel) *Ker
 	return &Kernel{
 		tuner: tuner, device: device, kernel: kernel,
 		analysis: sync.OnceValue(func() clc.Analysis { return clc.Analyze(kernel) }),
+		verdict:  sync.OnceValue(func() proof.Verdict { return proof.Of(kernel) }),
 		site:     sync.OnceValues(func() (*lookup.Site, error) { return tuner.Prepare(device, kernel, lookup.InMode(lookup.Frozen)) }),
 		advice:   map[[2]tune.Size]Advice{}, duels: map[[2]tune.Size]*lookup.Site{},
 	}
@@ -46,6 +49,9 @@ func (k *Kernel) Describe(r *Record) {
 }
 
 func (k *Kernel) advise(global, local tune.Size) Advice {
+	if !k.verdict().Allows(global, local, local) {
+		return Advice{} // another size might change the results, or write out of bounds
+	}
 	site, err := k.site()
 	if err != nil {
 		return Advice{} // the profile is of use without advice
@@ -53,7 +59,10 @@ func (k *Kernel) advise(global, local tune.Size) Advice {
 	dataset := tune.Grid(global.Slice()...)
 	explanation := site.Explain(dataset)
 	best := explanation.Answer
-	advice := Advice{Local: best.Local(), Source: best.Source().String(), ChangesShape: k.analysis().UsesGroupShape}
+	if !k.verdict().Allows(global, local, best.Local()) {
+		return Advice{}
+	}
+	advice := Advice{Local: best.Local(), Source: best.Source().String()}
 	own := tune.Local(local[:global.Dims()]...)
 	if ratioOf(own, explanation) == 0 {
 		// The worst sizes are not among the usual candidates, so they are ranked in a pair.

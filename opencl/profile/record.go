@@ -52,7 +52,8 @@ type Ops struct {
 	Stores     float64 `json:"stores"`
 }
 
-// Advice is the work-group size that tunedb would have chosen for a launch.
+// Advice is the work-group size that tunedb would have chosen for a launch. There
+// is advice only where the size provably cannot change the kernel's results.
 type Advice struct {
 	Local tune.Size `json:"local"` // zero for the driver's choice
 	// Source is "measured", "similar", "predicted", "default" or "pinned", and empty
@@ -61,8 +62,8 @@ type Advice struct {
 	// Speedup is the expected time with the launch's own size over that with
 	// Local, or zero where that is not known.
 	Speedup float64 `json:"speedup,omitempty"`
-	// ChangesShape says that the kernel may depend on its group's shape, so
-	// that its author must judge whether another size is right.
+	// ChangesShape marks advice for a kernel that may depend on its size, of which
+	// no hint is made. This package gives no such advice, and so never sets it.
 	ChangesShape bool `json:"changes_shape,omitempty"`
 }
 

@@ -84,9 +84,17 @@ func TestAdvice(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 
-	kernel.Source = strings.Replace(scale, "2", "get_local_id(0)", 1)
-	if got := advice(32); !got.ChangesShape {
-		t.Errorf("a kernel that reads its local id: %+v", got)
+	for factor, safe := range map[string]bool{
+		"get_group_id(0) * get_local_size(0) + get_local_id(0)": true,
+		"get_local_id(0)":               false,
+		"1; local float tile[16]":       false,
+		"atomic_inc((global int *)x)":   false,
+		"a_function_of_some_vendor(32)": false,
+	} {
+		kernel.Source = strings.Replace(scale, "2", factor, 1)
+		if got := advice(1); (got != profile.Advice{}) != safe || got.ChangesShape {
+			t.Errorf("%s: %+v", factor, got)
+		}
 	}
 }
 

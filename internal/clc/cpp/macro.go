@@ -98,7 +98,7 @@ func (p *preprocessor) expanded() Token {
 		if m.function {
 			boundaries := p.boundaries
 			open := p.raw()
-			if open.Is("(") && p.boundaries != boundaries || open.Kind == Ident && p.mayVanish(open.Text) {
+			if open.Is("(") && p.boundaries != boundaries || open.Kind == Ident && p.mayVanish(open.Text) || t.mark == varying {
 				p.doubt(t.Pos, "drivers may differ on whether macro %.40s is called", t.Text)
 			}
 			if !open.Is("(") {

@@ -14,6 +14,9 @@ const (
 	maxNesting      = 256 // of macro arguments, and of parentheses in #if
 )
 
+// bytesPerToken is how much text counts as one token of work, since long comments cost time too.
+const bytesPerToken = 64
+
 // Config says how to preprocess.
 type Config struct {
 	Options string                                   // as given to clBuildProgram
@@ -85,7 +88,7 @@ func Preprocess(source string, c Config) (out *Output, err error) {
 	defer Catch(&err)
 	p := &preprocessor{include: c.Include, request: c.Request, cuda: c.CUDA, reading: c.reading, macros: map[string]*macro{}, once: map[string]string{}}
 	if p.reading != nil {
-		defer func() { p.reading.work = p.work }()
+		defer func() { p.reading.work = p.work + len(source)/bytesPerToken }()
 	}
 	p.Files = []string{""}
 	p.Tokens = make([]Token, 0, min(len(source)/2, 1<<16)+1)
@@ -132,7 +135,7 @@ func (p *preprocessor) prelude(c Config) string {
 func (p *preprocessor) open(text string, index, includedAt int32) {
 	f := &file{lexer: newLexer(text), index: index, includedAt: includedAt}
 	f.separators, p.files = p.cuda, append(p.files, f)
-	p.spend(Pos{Line: includedAt}, int(min(index, 1))*len(text)/64) // long comments cost time but no tokens
+	p.spend(Pos{Line: includedAt}, int(min(index, 1))*len(text)/bytesPerToken)
 	if p.reading != nil {
 		p.checkText(text, Pos{Line: includedAt, File: index})
 	}

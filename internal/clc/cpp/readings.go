@@ -121,10 +121,17 @@ func (p *preprocessor) noteDefinition(f *file, name Token, m *macro) {
 		maps.DeleteFunc(r.answers, func(question string, _ bool) bool {
 			return strings.HasPrefix(question, valuePrefix) && !isOwnGuard(name.Text)
 		})
-	case m != nil:
-		// The driver's own options and headers come after the program's options.
+	case m == nil:
+	// The driver's own options and headers come after the program's options.
+	case r.Function(name.Text):
+		if r.ask(name.Text) {
+			delete(p.macros, name.Text)
+		} else {
+			r.settled[name.Text] = true
+		}
+	default:
 		m.overridable = true
-		if m.function && !r.Function(name.Text) {
+		if m.function {
 			p.doubt(name.Pos, "an option defines %.40s, which the driver may define again", name.Text)
 		}
 	}
@@ -158,7 +165,7 @@ func (p *preprocessor) notePragma(pragma Token) {
 		words = append(words, t.Text)
 	}
 	text := strings.Join(words, " ") + " "
-	if !hasAnyPrefix(text, "unroll ", "nounroll ", "ivdep ", "tunedb ", "message ", "region ", "endregion ",
+	if !hasAnyPrefix(text, "unroll ", "nounroll ", "ivdep ", "tunedb ", "message ", "region ", "endregion ", "mark ", "pack ", "warning ",
 		"OPENCL EXTENSION cl", "OPENCL EXTENSION all ", "OPENCL FP_CONTRACT ", "STDC ",
 		"clang loop ", "clang fp ", "clang diagnostic ", "GCC diagnostic ", "GCC unroll ") ||
 		strings.HasSuffix(text, " begin ") {
@@ -173,6 +180,7 @@ func (p *preprocessor) notePragma(pragma Token) {
 func (p *preprocessor) passOverInert(f *file) bool {
 	l, t := *f.lexer, f.ahead
 	var supplied []string
+	tokens := 0
 	for depth := 1; depth > 0; {
 		if !t.Is("#") {
 			return false
@@ -181,6 +189,7 @@ func (p *preprocessor) passOverInert(f *file) bool {
 		for t = l.next(); !t.first; t = l.next() {
 			line = append(line, t)
 		}
+		tokens += len(line) + 1
 		if p.spend(f.ahead.Pos, len(line)+1); len(line) == 0 {
 			continue
 		}
@@ -207,7 +216,7 @@ func (p *preprocessor) passOverInert(f *file) bool {
 			return false
 		}
 	}
-	for f.at < l.at {
+	for range tokens {
 		p.advance(f)
 	}
 	maps.DeleteFunc(p.reading.answers, func(question string, _ bool) bool {

@@ -26,6 +26,10 @@ func (p *preprocessor) checkSpelling(f *file, previous, t Token) {
 	if f.oddSpace {
 		p.doubt(t.Pos, "it holds a control character")
 	}
+	// Expansion can carry these into a directive, where only some compilers obey _Pragma.
+	if strings.Contains(t.Text, "pop_macro") {
+		p.doubt(t.Pos, "it uses pop_macro")
+	}
 	switch t.Kind {
 	case Ident, Number:
 		for i := range len(t.Text) {

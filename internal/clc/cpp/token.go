@@ -49,6 +49,9 @@ const (
 	painted       // it names a macro that was being expanded, and never expands
 )
 
+// Varies reports whether the token comes from a macro whose value depends on the driver.
+func (t Token) Varies() bool { return t.mark == varying }
+
 // Is reports whether the token is that punctuator or identifier.
 func (t Token) Is(text string) bool { return t.Text == text && t.Kind != Pragma }
 

@@ -110,8 +110,8 @@ func (e *examiner) checkCall(i int, name string) {
 }
 
 // mayBeOverload reports whether f has an attribute, by which it may share its name with a function of the driver's.
-func (e *examiner) mayBeOverload(f *syntax.Function) bool {
-	return f.Body == nil || len(f.ParamLists) > 1 || slices.ContainsFunc(e.Tokens[f.First:f.Body.First], func(t cpp.Token) bool {
+func (r *reading) mayBeOverload(f *syntax.Function) bool {
+	return f.Body == nil || len(f.ParamLists) > 1 || slices.ContainsFunc(r.Tokens[f.First:f.Body.First], func(t cpp.Token) bool {
 		return bare(t.Text) == "overloadable"
 	})
 }

@@ -42,6 +42,7 @@ func TestCode(t *testing.T) {
 		lane+tiled+"@ uint lane = 1, other = 2; o[x] = lane + other;",
 		`void f(void) { asm volatile("nop"); } void g(void) { +; } @ o[x] = 1;`,
 		"int min3(int a) { return min(a, 3); } typedef struct __attribute__((packed)) { int a; } S; @ S s = {1}; o[x] = min3(s.a);",
+		`void atomic_add_f(void) { asm volatile("red"); } @ o[x] = 1;`,
 		"int unused = get_local_id(0); o[x] = 1;",
 	)
 	expect(t, "null",
@@ -88,19 +89,20 @@ func TestGlobalIDFromItsParts(t *testing.T) {
 		"int l = L, g = G; const uint s = S; int start = g * s; o[start + l] = (start + l) * 2;",
 		"int l; l = L; int i = G*S + l; for (; i < n; i += get_num_groups(0) * S) o[i] = 1;",
 		"int l = L; o[G*S + l] = 1; { float l = 2; o[x] = l; }",
+		"o[get_group_id(n)*get_local_size(n) + get_local_id(n)] = 1;", "const int d = 0; o[G*S + get_local_id(d)] = 1;",
 		"o[get_group_id(1) * get_enqueued_local_size(1) + get_local_id(1)] = 1;",
 	)...)
 	expect(t, "null", with("atomic_inc(o + G*S + L);")...)
 	expect(t, "bound", with(
 		"o[G*S + L] = L;", "o[G*64 + L] = 1;", "o[G*S*2 + L] = 1;", "o[G*S - L] = 1;", "o[n - G*S + L] = 1;", "o[G*S + L + L] = 1;",
-		"o[G*S + get_local_id(1)] = 1;", "o[G*get_local_size(1) + L] = 1;", "o[get_group_id(n)*get_local_size(n) + get_local_id(n)] = 1;",
+		"o[G*S + get_local_id(1)] = 1;", "o[G*get_local_size(1) + L] = 1;", "int l = get_local_id(n); n++; o[get_group_id(n)*get_local_size(n) + l] = 1;",
 		"o[G*S + (uchar)L] = 1;", "ushort l = L; o[G*S + l] = 1;", "o[x] = 1e9f + G*S + L;", "o[x] = (float)G*S + L;",
 		"int l = L; o[G*S + l] = l;", "int l = L; l++; o[G*S + l] = 1;", "int l = L; if (n) l = 0; o[G*S + l] = 1;",
 		"int l = L, *p = &l; o[G*S + l] = *p;", "int l; o[x] = l = L;", "int l; o[x] = ({ l = L; });", "if (n) n = L; o[G*S + n] = 1;",
 		"uint g = G, s = S, u = n; o[x] = (u + g*s + L) >> 32;", "o[mad24((int)G, (int)S, (int)L)] = 1;",
 		"int l = L; if (sizeof(enum { l = 1 })) {} o[x] = l;", "int a = a + L; o[x] = a;",
 		"enum __attribute__((packed)) E { A }; enum E l = L; o[G*S + l] = 1;",
-		"o[G*S + L] = get_num_groups(0);",
+		"o[G*S + L] = get_num_groups(0);", "int l = L; __extension__ l; o[x] = l;",
 	)...)
 }
 
@@ -127,6 +129,9 @@ func TestConditionsOnTheDriversMacros(t *testing.T) {
 		"#if defined TILED && __OPENCL_VERSION__ > 110\nbarrier(1);\n#endif",
 		"#undef INT_MAX\n#ifdef INT_MAX\nbarrier(1);\n#endif",
 	)
+	if v := Of(tune.Kernel{Name: "k", Source: kernel("") + strings.TrimSpace(guards)}); v.Freedom != Free {
+		t.Errorf("a guard at the very end: %s", v)
+	}
 	many := ""
 	for i := range 11 {
 		many += fmt.Sprintf("#ifdef cl_%d\nn++;\n#endif\n", i)
@@ -158,6 +163,7 @@ func TestOptions(t *testing.T) {
 		`-D ID=1 -I "a b" -Ic\d -cl-mad-enable -cl-std=CL2.0 -w -cl-nv-maxrregcount=32`: "free",
 		`-DID="1 + 2"`: "free", `-D "ID=1 + 2"`: "free", `-DID=1 -DB -UB`: "free",
 		`-DID="1 + get_local_id(0)"`: "bound", "-DID=1\t-DB": "bound", `-DID=1 -DC -D__IMAGE_SUPPORT__=1`: "bound",
+		`-DID=abs(get_local_id(0)) -Dabs(x)=0`: "bound", `-DID=1 -Dsqrt=native_sqrt -DM_PI=3.14`: "free",
 		`-DID=1"2"`: "unsure", `-DID='1'`: "unsure", `-DID="1 -DB"`: "unsure", `-DID=1\ -DA`: "unsure", `-DID=1 -DA=/*`: "unsure",
 		`-DID=1 -include a.h`: "unsure", `-DID=1 -cl-std=CLC++`: "unsure", `-DID=1 -Wp,-DB`: "unsure", `-DID=1 -DA="`: "unsure",
 	} {

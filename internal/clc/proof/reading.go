@@ -21,10 +21,14 @@ type reading struct {
 	// roots are the functions that the driver's own code may call.
 	roots   []*syntax.Function
 	kernels map[string]bool // by name: some declaration says "kernel"
-	// exactTypes is false where the parser may be wrong about the width of an integer.
+	// exactTypes is false where the parser may be wrong about a variable or its width.
 	exactTypes bool
 	findings   map[*syntax.Function]*finding
+	steps      int
 }
+
+// maxSteps bounds the calls followed for all kernels of a reading.
+const maxSteps = 1_000_000
 
 func newReading(program *syntax.Program) *reading {
 	r := &reading{Program: program, whole: free, byName: map[string][]*syntax.Function{}, kernels: map[string]bool{},
@@ -38,7 +42,7 @@ func newReading(program *syntax.Program) *reading {
 		r.byName[f.Name] = append(r.byName[f.Name], f)
 		r.kernels[f.Name] = r.kernels[f.Name] || f.Kernel
 		broken[f.Broken] = true
-		if !f.Kernel && (isImplementationName(f.Name) || isBuiltinFunction(f.Name)) {
+		if !f.Kernel && (isImplementationName(f.Name) || isBuiltinFunction(f.Name) && r.mayBeOverload(f)) {
 			r.roots = append(r.roots, f)
 		}
 	}
@@ -110,7 +114,7 @@ func (r *reading) checkBrackets() {
 
 // checkEverywhere finds what can act on a kernel from code that it does not reach.
 func (r *reading) checkEverywhere() {
-	var enums, packed, typeofs bool
+	var enums, packed, extensions bool
 	for i, t := range r.Tokens {
 		if t.Kind != cpp.Ident {
 			continue
@@ -126,11 +130,11 @@ func (r *reading) checkEverywhere() {
 			enums = true
 		case "packed":
 			packed = true
-		case "typeof":
-			typeofs = true
+		case "typeof", "extension":
+			extensions = extensions || t.Text != "extension"
 		}
 	}
-	r.exactTypes = !typeofs && (!enums || !packed)
+	r.exactTypes = !extensions && (!enums || !packed)
 }
 
 // checkOutsideFunctions looks at types, prototypes and the variables of the program.
@@ -190,6 +194,9 @@ func (r *reading) verdict(kernel *syntax.Function) Verdict {
 	queue, seen := append([]*syntax.Function{kernel}, r.roots...), map[string]bool{}
 	for i := 0; i < len(queue); i++ {
 		found := r.examine(queue[i])
+		if r.steps += 1 + len(found.calls); r.steps > maxSteps {
+			return v.and(unsure("its program has too many calls to follow"))
+		}
 		v = v.and(found.Verdict)
 		for _, name := range found.calls {
 			if !seen[name] {

@@ -1,6 +1,8 @@
 package proof
 
 import (
+	"slices"
+
 	"github.com/tunedb/tunedb/internal/clc/cpp"
 	"github.com/tunedb/tunedb/internal/clc/syntax"
 )
@@ -9,7 +11,13 @@ import (
 // may build one that does not. The zero part is any other value.
 type part struct {
 	kind partKind
-	dim  int64
+	dim  dimension
+}
+
+// A dimension is a number, or a parameter that never changes.
+type dimension struct {
+	number int64
+	param  *syntax.Var
 }
 
 type partKind uint8
@@ -40,6 +48,7 @@ type idFinder struct {
 	// definitions holds the value of each local variable that is given one in a
 	// single place, and nil for those that may change.
 	definitions map[*syntax.Var]*syntax.Expr
+	params      []*syntax.Var
 	parts       map[*syntax.Expr]part
 	accounted   map[int]bool // tokens that stand for a part, and whose use is harmless
 	first       int          // the token of the first whole value, or zero
@@ -51,12 +60,15 @@ type idFinder struct {
 func (e *examiner) wholeIDs(f *syntax.Function) map[int]bool {
 	asks := false
 	for _, t := range e.Tokens[f.First:f.Last] {
+		if t.Varies() { // it may be a dimension or a type
+			return nil
+		}
 		asks = asks || t.Kind == cpp.Ident && partOfCall[t.Text] != 0
 	}
 	if !asks {
 		return nil
 	}
-	finder := &idFinder{definitions: definitionsIn(f), parts: map[*syntax.Expr]part{}, accounted: map[int]bool{}, regroups: true}
+	finder := &idFinder{definitions: definitionsIn(f), params: f.Params, parts: map[*syntax.Expr]part{}, accounted: map[int]bool{}, regroups: true}
 	holders := finder.accountForVariables(f)
 	syntax.Visitor{Expr: func(x *syntax.Expr) {
 		// The parser may pick the wrong overload, and take a float for an integer.
@@ -163,8 +175,10 @@ func (f *idFinder) partOf(x *syntax.Expr) part {
 	}
 	f.parts[x] = part{} // a variable may be defined by itself
 	switch {
-	case x.Op == syntax.Call && x.Func == nil && len(x.Args) == 1 && isDimension(x.Args[0]) && partOfCall[x.Name] != 0:
-		p = part{partOfCall[x.Name], x.Args[0].Int}
+	case x.Op == syntax.Call && x.Func == nil && len(x.Args) == 1 && partOfCall[x.Name] != 0:
+		if dim, ok := f.dimensionOf(x.Args[0]); ok {
+			p = part{partOfCall[x.Name], dim}
+		}
 	case x.Op == syntax.Cast:
 		p = f.partOf(x.X)
 	case x.Op == syntax.VarRef:
@@ -176,10 +190,17 @@ func (f *idFinder) partOf(x *syntax.Expr) part {
 	return p
 }
 
-// isDimension reports whether x is a plain number. An enumerator has a name, and
-// sizeof, whose value may differ between devices, has tokens on one side only.
-func isDimension(x *syntax.Expr) bool {
-	return x.Op == syntax.IntLit && x.Name == "" && x.Token-x.First == x.Last-x.Token && 0 <= x.Int && x.Int < 3
+func (f *idFinder) dimensionOf(x *syntax.Expr) (dim dimension, ok bool) {
+	if x.Op == syntax.VarRef {
+		value, defined := f.definitions[x.Var]
+		if value == nil {
+			return dimension{param: x.Var}, !defined && slices.Contains(f.params, x.Var)
+		}
+		x = value
+	}
+	// Only a plain number is the same on every device. A constant has a name, and
+	// sizeof, unlike parentheses, has tokens on one side only.
+	return dimension{number: x.Int}, x.Op == syntax.IntLit && x.Name == "" && x.Token-x.First == x.Last-x.Token && x.Int >= 0 && x.Int < 3
 }
 
 // isProduct reports whether x multiplies a part of that kind by the local size of the same dimension.
@@ -234,6 +255,8 @@ func termsOf(x *syntax.Expr, sum *syntax.Type, terms []*syntax.Expr) []*syntax.E
 	// The right operand is taken first, so that a long sum ends the search early.
 	if x.Binary == cpp.Add {
 		terms = termsOf(x.Y, sum, terms)
+	} else {
+		terms = append(terms, nil) // what is subtracted is no part of a whole
 	}
 	return termsOf(x.X, sum, terms)
 }
