@@ -20,8 +20,8 @@ func TestPyOpenCL(t *testing.T) {
 	python := nativetest.Python(t)
 	b.Env = append(b.Env, "PYTHONWARNINGS=ignore")
 	for _, way := range []string{"layers", "preload"} {
-		if g := b.gains("--inject "+way, python, script); len(g.Tuned) != 1 || g.Tuned[0].Kernel != "twice" || len(g.LeftAlone) < 3 {
-			t.Errorf("%s: want the script's kernel tuned, and the library's left alone: %+v", way, g)
+		if g := b.gains("--inject "+way, python, script); !isTuned(g, "twice") || !isTuned(g, "axpb") || len(g.LeftAlone) == 0 {
+			t.Errorf("%s: want the script's kernel and the elementwise ones tuned, and the reduction left alone: %+v", way, g)
 		}
 	}
 	if versions := b.stored("twice"); len(versions) != 1 {

@@ -57,6 +57,10 @@ func (b *bench) gains(flags string, program ...string) (g layer.Gains) {
 	return g
 }
 
+func isTuned(g layer.Gains, kernel string) bool {
+	return slices.ContainsFunc(g.Tuned, func(gain layer.Gain) bool { return gain.Kernel == kernel })
+}
+
 // stored returns what the database holds for a kernel.
 func (b *bench) stored(kernel string) []tune.Result {
 	b.tb.Helper()

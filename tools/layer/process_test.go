@@ -18,7 +18,7 @@ import (
 func TestResultsOutliveAnEndWithoutCleanUp(t *testing.T) {
 	for _, scenario := range []string{"quits", "dies"} {
 		b := newBench(t)
-		if g := b.gains("", b.host, scenario); !g.CutShort || b.timings("bump") < 5 {
+		if g := b.gains("", b.host, scenario); len(g.Tuned) != 1 || g.Tuned[0].Launches != 40 || b.timings("bump") == 0 {
 			t.Errorf("%s: %d timings were stored; %+v", scenario, b.timings("bump"), g)
 		}
 		b.same("profile --out p.csv", b.host, scenario)
@@ -31,7 +31,7 @@ func TestResultsOutliveAnEndWithoutCleanUp(t *testing.T) {
 func TestDescendantsAndForks(t *testing.T) {
 	b := newBench(t)
 	g := b.gains("", "sh", "-c", `"$0" loop >/dev/null & sh -c '"$0" forks' "$0"; wait; exit 7`, b.host)
-	if len(g.Tuned) != 1 || g.Tuned[0].Launches != 40+120 || g.CutShort {
+	if len(g.Tuned) != 1 || g.Tuned[0].Launches != 40+120 {
 		t.Errorf("want 160 launches of one scenario: %+v", g)
 	}
 }

@@ -35,11 +35,8 @@ func TestSizeReachesTheDriver(t *testing.T) {
 			t.Parallel()
 			b := newBench(t)
 			b.pin("bump", 61)
-			// Five launches time the program's own choice, once for all runs.
-			for _, want := range []map[string]int{{"122 61": 195, "122 0": 5}, {"122 61": 200}} {
-				if got := b.spied("run --inject "+way, "loop", "200"); !maps.Equal(got, want) {
-					t.Errorf("the driver saw %v, want %v", got, want)
-				}
+			if got := b.spied("run --inject "+way, "loop", "200"); !maps.Equal(got, map[string]int{"122 61": 200}) {
+				t.Errorf("the driver saw %v", got)
 			}
 		})
 	}
@@ -90,42 +87,49 @@ func TestFrozenAppliesAndWritesNothing(t *testing.T) {
 }
 
 func TestKernelsThatAreLeftAlone(t *testing.T) {
+	type entry struct {
+		verdict, reason string
+		line            int
+	}
 	for _, c := range []struct {
 		scenario, flags string
-		want            []layer.LeftAlone
+		want            map[string]entry
 	}{
-		{"sized", "", []layer.LeftAlone{{Kernel: "bump", Reason: "the program gives its size"}}},
-		{"binary", "", []layer.LeftAlone{{Kernel: "bump", Reason: "it was built without source"}}},
-		{"shaped", "--kernel by_tile", []layer.LeftAlone{
-			{Kernel: "by_lane", Reason: "it may depend on its group's shape"}, {Kernel: "by_tile", Reason: "it uses local memory"},
-		}},
+		{"sized", "--keep-sizes", map[string]entry{"bump": {"free", "the program gives its size", 0}}},
+		{"shaped", "--kernel by_tile", map[string]entry{"by_lane": {"bound", "get_local_id", 2}, "by_tile": {"bound", "local", 3}}},
 	} {
 		t.Run(c.scenario, func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t, "TUNEDB_MODE=search")
-			if g := b.gains(c.flags, b.host, c.scenario); len(g.Tuned) > 0 || !slices.Equal(g.LeftAlone, c.want) {
-				t.Errorf("got %+v, want only %v", g, c.want)
+			g := b.gains(c.flags, b.host, c.scenario)
+			if len(g.Tuned) > 0 || len(g.LeftAlone) != len(c.want) {
+				t.Fatalf("got %+v, want only %v", g, c.want)
+			}
+			for _, got := range g.LeftAlone {
+				want := c.want[got.Kernel]
+				if got.Verdict.Verdict != want.verdict || !strings.Contains(got.Reason, want.reason) || got.Line != want.line || got.Launches != 40 || got.Share == 0 {
+					t.Errorf("got %+v, want %+v", got, want)
+				}
 			}
 		})
 	}
 }
 
-func TestOptingIn(t *testing.T) {
+func TestSizesThatTheProgramGives(t *testing.T) {
 	b := newBench(t)
 	b.pin("bump", 61)
-	if got := b.spied("run", "sized"); !maps.Equal(got, map[string]int{"122 2": 40}) {
-		t.Errorf("without --kernel the driver saw %v", got)
+	for flags, launch := range map[string]string{"": "122 61", "--keep-sizes": "122 2", "--keep-sizes --kernel bump": "122 61"} {
+		if got := b.spied("run "+flags, "sized"); !maps.Equal(got, map[string]int{launch: 40}) {
+			t.Errorf("with %q the driver saw %v", flags, got)
+		}
 	}
-	if got := b.spied("run --kernel bump", "sized"); got["122 61"] < 35 || got["122 61"]+got["122 2"] != 40 {
-		t.Errorf("with --kernel the driver saw %v", got)
-	}
-	nativetest.Contains(t, b.same("run --kernel bump,bmup", b.host, "sized"), "the program's 2 ", `no kernel named "bmup"`)
+	nativetest.Contains(t, b.same("run --kernel bump,bmup", b.host, "sized"), "tuned bump", `no kernel named "bmup"`)
 }
 
 func TestOneKernelLaunchedInSeveralWays(t *testing.T) {
 	b := newBench(t)
 	b.pin("bump", 2)
-	got := b.spied("run --mode frozen", "grids", "300")
+	got := b.spied("run --mode frozen --keep-sizes", "grids", "300")
 	if got["122 2"] != 300 || got["122 122"] != 300 || got["61 0"]+got["61 1"]+got["61 61"] != 300 {
 		t.Errorf("the driver saw %v", got)
 	}

@@ -99,6 +99,7 @@ func (a *app) runProfiled(program *layer.Program, p *profile.Profile) (ended *os
 		a.log.Warn("the profile will not say what tunedb would have chosen", "err", err)
 	} else {
 		defer tuner.Close()
+		program.Cache = layer.CacheBeside(tuner.DB(), frozenByEnvironment())
 	}
 	task := layer.NewProfiling(p, tuner)
 	ended, err = program.Run(task)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/tools/internal/layer"
 )
 
@@ -66,4 +67,10 @@ func (a *app) endLike(program *os.ProcessState, startErr error) error {
 		return exitStatus(notFound)
 	}
 	return exitStatus(notExecutable)
+}
+
+// frozenByEnvironment reports whether $TUNEDB_MODE forbids writing.
+func frozenByEnvironment() bool {
+	mode, _ := lookup.ParseMode(os.Getenv("TUNEDB_MODE")) // a mode that is not understood is not frozen
+	return mode == lookup.Frozen
 }

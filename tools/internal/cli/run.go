@@ -14,9 +14,9 @@ import (
 
 type runFlags struct {
 	programFlags
-	mode    string
-	kernels []string
-	misses  bool
+	mode   string
+	reach  layer.Reach
+	misses bool
 }
 
 func runCommand(a *app) *cobra.Command {
@@ -24,8 +24,8 @@ func runCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- PROGRAM [ARG...]",
 		Short: "Tune an unmodified OpenCL program",
-		Long: `Runs a program, and chooses the work-group size of each launch that leaves it to
-the driver, if the kernel's source shows that any size gives the same results.
+		Long: `Runs a program, and chooses the work-group size of each launch whose kernel's
+source proves that any size gives the same results.
 Timings are stored for the next run. The program's output and exit status are
 its own; a summary goes to standard error. If tunedb fails, the program runs
 untuned.`,
@@ -35,8 +35,9 @@ untuned.`,
 	}
 	f.register(cmd)
 	cmd.Flags().StringVar(&f.mode, "mode", "", "frozen, learn or search (default $TUNEDB_MODE, then learn)")
-	cmd.Flags().StringSliceVar(&f.kernels, "kernel", nil,
-		"also tune the kernel of this `name` where the program gives its size; you vouch that any size is right")
+	cmd.Flags().StringSliceVar(&f.reach.OptedIn, "kernel", nil,
+		"tune the kernel of this `name` even without proof; you vouch that any size is right")
+	cmd.Flags().BoolVar(&f.reach.KeepSizes, "keep-sizes", false, "leave a launch alone if the program gives its size")
 	cmd.Flags().BoolVar(&f.misses, "log-misses", false, "when frozen, still log the unmeasured scenarios for tunedb misses")
 	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions([]string{"frozen", "learn", "search"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
@@ -59,7 +60,8 @@ func (a *app) run(f *runFlags, args []string) error {
 	if err != nil {
 		return a.runUntuned(program, err)
 	}
-	task := layer.NewTuning(tuner, mode, f.kernels)
+	task := layer.NewTuning(tuner, mode, f.reach)
+	program.Cache = layer.CacheBeside(tuner.DB(), mode == lookup.Frozen)
 	ended, err := program.Run(task)
 	gains := task.Gains()
 	// Not closeTuner: a fault in Badger would cost the program its exit status.

@@ -1,48 +1,55 @@
 package layer
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tunedb/tunedb/internal/clc/cpp"
 	"github.com/tunedb/tunedb/opencl"
-	"github.com/tunedb/tunedb/opencl/clc"
 	"github.com/tunedb/tunedb/tunedb/tune"
-)
-
-// Kernels past these limits are left alone.
-const (
-	maxSites       = 1 << 16
-	maxSourceBytes = 512 << 20
 )
 
 // A site is a kernel on a device.
 type site struct {
+	siteKey
 	device          tune.Device
 	kernel          tune.Kernel
 	privateMemBytes int64
 }
 
 type siteKey struct {
-	device  uint64
-	kernel  tune.ID
-	maxSize int
+	program      *program
+	deviceNumber uint64
+	name         string
 }
 
-// A catalog numbers the devices and sites of all the processes, from 1. Equal
+// notice starts a notice about the site.
+func (k siteKey) notice(kind uint64) notice {
+	return newNotice(kind).words(k.program.number, k.deviceNumber).text(k.name)
+}
+
+// A catalog numbers the devices and programs of all the processes, from 1. Equal
 // ones share a number, which therefore holds across a fork.
 type catalog struct {
-	devices []tune.Device
-	sites   []*site
-	numbers map[siteKey]uint64
-	// sources lets the kernels of one program share its text.
-	sources     map[string]string
-	sourceBytes int
-	full        bool
+	cache    Cache
+	devices  []tune.Device
+	programs []*program
+	byKey    map[programKey]*program
+	unknown  *program // stands for all that have no number
+	sites    map[siteKey]*site
+	// texts lets programs that differ only in their options share their source.
+	texts     map[string]string
+	textBytes int
+	full      bool
 }
 
-// addDevice answers sayDevice.
+func newCatalog(cache Cache) catalog {
+	return catalog{
+		cache: cache, byKey: map[programKey]*program{}, sites: map[siteKey]*site{}, texts: map[string]string{},
+		unknown: &program{lack: lackBuild},
+	}
+}
+
+// addDevice answers askDevice.
 func (c *catalog) addDevice(m *message) uint64 {
 	info := map[uint32][]byte{}
 	for len(m.rest) > 0 {
@@ -68,58 +75,21 @@ func switchesProfiling(d tune.Device) bool {
 	return len(words) > 2 && words[2] == "CUDA"
 }
 
-// addSite reads sayKernel, and returns the site's number, or zero.
-func (c *catalog) addSite(m *message) uint64 {
-	k := tune.Kernel{Name: m.text(), Source: m.text(), Options: m.text()}
-	directory, deviceNumber := m.text(), m.word()
-	k.MaxWorkGroupSize, k.LocalMemBytes = m.number(), int64(m.number())
-	privateMemBytes := int64(m.number())
-	k.RequiredSize = m.size()
-	device, known := numbered(c.devices, deviceNumber)
-	if !known || m.err != nil {
-		return 0
+// addSite reads the rest of sayKernel. It returns nil for a kernel that is to be left alone.
+func (c *catalog) addSite(m *message) *site {
+	key := siteKey{c.program(m.word()), m.word(), m.text()}
+	s := &site{siteKey: key, kernel: key.program.kernel(key.name)}
+	s.kernel.MaxWorkGroupSize, s.kernel.LocalMemBytes = m.number(), int64(m.number())
+	s.privateMemBytes, s.kernel.RequiredSize = int64(m.number()), m.size()
+	var known bool
+	if s.device, known = numbered(c.devices, key.deviceNumber); !known || m.err != nil || s.kernel.Validate() != nil {
+		return nil
 	}
-	k.Headers = clc.Headers(k.Source, k.Options, includeDirs(k.Options, directory)...)
-	if k.Validate() != nil {
-		k.Source, k.Headers = "", nil // too large to judge, but it can still be profiled
+	if c.sites[key] == nil && len(c.sites) < maxSites {
+		c.sites[key] = s
 	}
-	key := siteKey{deviceNumber, k.ID(), k.MaxWorkGroupSize}
-	if number, seen := c.numbers[key]; seen {
-		return number
-	}
-	if c.full = len(c.sites) == maxSites || c.sourceBytes > maxSourceBytes; c.full {
-		return 0
-	}
-	if c.numbers == nil {
-		c.numbers, c.sources = map[siteKey]uint64{}, map[string]string{}
-	}
-	k.Source = c.intern(k.Source)
-	for name, text := range k.Headers {
-		k.Headers[name] = c.intern(text)
-	}
-	c.sites = append(c.sites, &site{device, k, privateMemBytes})
-	c.numbers[key] = uint64(len(c.sites))
-	return c.numbers[key]
-}
-
-func (c *catalog) intern(text string) string {
-	if _, seen := c.sources[text]; !seen {
-		c.sources[text] = text
-		c.sourceBytes += len(text)
-	}
-	return c.sources[text]
-}
-
-// includeDirs returns where the compiler of a process in the given directory looks for headers.
-func includeDirs(options, directory string) []string {
-	var dirs []string
-	for _, dir := range cpp.ParseOptions(options).IncludeDirs {
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(directory, dir)
-		}
-		dirs = append(dirs, dir)
-	}
-	return append(dirs, directory)
+	c.full = c.full || c.sites[key] == nil
+	return c.sites[key]
 }
 
 // numbered returns the element with a number that counts from 1.

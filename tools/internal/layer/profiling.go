@@ -32,17 +32,25 @@ func NewProfiling(p *profile.Profile, tuner *lookup.Tuner) *Profiling {
 
 func (*Profiling) kind() uint64 { return taskProfile }
 
-func (t *Profiling) addSite(s *site) bool {
-	if t.kernels[s] == nil {
+func (*Profiling) end(*server) {}
+
+func (*Profiling) building(*process, build) {}
+
+func (*Profiling) built(*process, *program, string) {}
+
+func (t *Profiling) addSite(_ *process, s *site) {
+	if s != nil && t.kernels[s] == nil {
 		t.kernels[s] = profile.NewKernel(t.tuner, s.device, s.kernel)
 	}
-	return false
 }
 
-func (t *Profiling) handle(c *catalog, p *process, m *message) []uint64 {
+func (t *Profiling) handle(p *process, m *message) []uint64 {
 	switch m.kind {
 	case sayCommand:
-		t.addCommand(c, p, m)
+		t.addCommand(p, m)
+	case sayGoodbye:
+		t.unfinished += m.number()
+		delete(t.clocks, p)
 	case sayBuild:
 		r := profile.Record{Kind: profile.Build, Process: p.pid, Name: m.text(), Start: t.since(m), End: t.since(m), Failed: m.flag()}
 		r.Queued = r.Start
@@ -54,16 +62,16 @@ func (t *Profiling) handle(c *catalog, p *process, m *message) []uint64 {
 // since reads a time of the host's.
 func (t *Profiling) since(m *message) time.Duration { return time.Duration(m.number()) - t.start }
 
-func (t *Profiling) addCommand(c *catalog, p *process, m *message) {
+func (t *Profiling) addCommand(p *process, m *message) {
 	r := profile.Record{Kind: profile.Transfer, Process: p.pid, Name: m.text()}
-	s, isLaunch := numbered(c.sites, m.word())
+	s, _ := numbered(p.sites, m.word())
 	deviceNumber := m.word()
-	device, _ := numbered(c.devices, deviceNumber)
+	device, _ := numbered(p.catalog.devices, deviceNumber)
 	r.Device, r.Queue = device.Name, m.number()
 	enqueued, times := t.since(m), opencl.Times{Queued: m.word(), Started: m.word(), Ended: m.word()}
 	r.Failed, r.Bytes, r.LocalMemBytes = m.flag(), int64(m.number()), int64(m.number())
 	r.Global, r.Local = m.size(), m.size()
-	if isLaunch {
+	if s != nil {
 		r.PrivateMemBytes = s.privateMemBytes
 		t.kernels[s].Describe(&r)
 	}
@@ -85,8 +93,7 @@ func (t *Profiling) clockOf(p *process, queue int) *profile.Clock {
 }
 
 func (t *Profiling) leave(p *process) {
-	t.unfinished += p.unfinished
-	if !p.clean && t.clocks[p] != nil {
+	if t.clocks[p] != nil {
 		t.cutShort++
 	}
 	delete(t.clocks, p)

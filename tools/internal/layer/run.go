@@ -14,6 +14,7 @@ type Program struct {
 	Args      []string
 	Library   string // from [Find]
 	Injection Injection
+	Cache     Cache
 	Log       *slog.Logger
 }
 
@@ -31,7 +32,7 @@ func (p *Program) Run(task Task) (*os.ProcessState, error) {
 		return nil, fmt.Errorf("%w: %w", ErrNoLayer, err)
 	}
 	defer remove()
-	server, err := listen(task, p.Log)
+	server, err := listen(task, p.Cache, p.Log)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoLayer, err)
 	}

@@ -2,159 +2,106 @@ package layer
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// Asking for a lease and timing its first launch cost the program some 50 µs.
-const (
-	// settledSpan is the kernel time that a lease covers once little is left to
-	// learn: asking then costs 0.02%, and a change of speed still shows in seconds.
-	settledSpan = 250 * time.Millisecond
-	// While learning, the nth lease covers n² times learningStep.
-	learningStep = 2 * time.Microsecond
-	// shortestLaunch is what the host spends on a launch, however short its kernel.
-	shortestLaunch = 4 * time.Microsecond
-	// eagerLeases is the number of leases for which learning may hold back a
-	// program that enqueues far ahead of its device.
-	eagerLeases = 128
-	// To know the gain, the program's own size is timed at the 4th launch, the 8th
-	// and so on until ownTimings are stored, and in every run from the longRun-th.
-	// A device that is cold or often idle makes early launches look slow.
-	ownTimings = 5
-	longRun    = 1024
-)
+// maxSamples bounds the timings that a scenario keeps of each size, for the summary.
+const maxSamples = 16
 
-type scenarioKey struct {
-	kernel  *kernel
-	dataset tune.Dataset // zero in the entry that a kernel's further scenarios share
-	own     tune.Size    // the program's size
-}
-
-// A scenario follows the launches of one kernel, device and global size.
+// A scenario follows the launches that agree in kernel, device, grid, own size and
+// the buckets of the arguments that matter.
 type scenario struct {
-	scenarioKey
-	tally uint64
+	*planner
+	launch  tune.Launch  // the first
+	dataset tune.Dataset // as it is stored
 
-	launches int // known to have been made
-	granted  int // in leases, used or not
-	leases   int
-	learning int // leases since the last settled one
-	awaited  int // tickets
+	counts      // of the slots that are closed
+	earlier int // launches in earlier runs
 
-	timed    int
-	timedSum time.Duration
+	standing tune.Size     // the size of the launches that are not timed
+	source   lookup.Source // what that rests on
+	trial    lookup.Choice // the learner's, until its outcome comes
+	lost     time.Duration // on trials in this run, by the times known when each came in
+	compiled int           // sizes that were launched for the first time, besides the program's own
 
-	ownSamples []time.Duration // the latest
-	ownTried   int             // launches given to the program's own size, stored ones included
-	ownAt      int             // the next that is due, once one has been
+	timed   map[tune.Size]int
+	samples []sample
 }
 
-// next returns the choice for the next launch, and its lease.
-func (s *scenario) next(dataset tune.Dataset, own tune.Size, canTime bool) (lookup.Choice, lease) {
-	choice, l := s.pick(dataset, own, canTime)
-	l.catchUp = canTime && !choice.Settled() && s.awaited > 1 && s.leases < eagerLeases
-	s.launches++
-	s.leases++
-	s.awaited++
-	s.granted += l.launches
-	return choice, l
+type counts struct {
+	launches int
+	resized  int // of those, the ones that did not have the program's own size
 }
 
-func (s *scenario) pick(dataset tune.Dataset, own tune.Size, canTime bool) (lookup.Choice, lease) {
-	tuned := s.kernel.tuned
-	if canTime && s.takeOwnTurn() {
-		choice, _ := tuned.Insist(dataset, s.ownConfig()) // else the zero Choice, which records nothing
-		return choice, lease{local: own, launches: 1}
-	}
-	var choice lookup.Choice
-	if canTime {
-		choice = tuned.Choose(dataset)
-	} else {
-		choice = tuned.Best(dataset)
-	}
-	if choice.Source() == lookup.Trial {
-		return choice, lease{local: choice.Local(), launches: 1}
-	}
-	l := lease{local: choice.Local(), launches: s.leaseLength(choice.Time(), choice.Settled() || !canTime)}
-	if choice.Settled() && s.ownIsFaster(choice) {
-		choice, l.local = lookup.Choice{}, own
-	}
-	return choice, l
+func (c *counts) add(more counts) {
+	c.launches += more.launches
+	c.resized += more.resized
 }
 
-// leaseLength grows with the launches so far, so that a program which is killed
-// has told of most of its launches.
-func (s *scenario) leaseLength(elapsed time.Duration, settled bool) int {
-	s.learning++
-	span := min(time.Duration(s.learning*s.learning)*learningStep, settledSpan)
-	if settled {
-		s.learning, span = 0, settledSpan
-	} else if elapsed == 0 && s.leases < eagerLeases {
-		return 1
-	}
-	return max(min(int(span/max(elapsed, shortestLaunch)), s.granted/4), 1)
+// A sample is a timed launch.
+type sample struct {
+	local tune.Size
+	time  time.Duration
+	// work is a hash of the exact arguments that matter, so only samples that
+	// agree in it can be compared. It is zero if those were not yet known.
+	work uint64
 }
 
-// takeOwnTurn reports whether the next launch is to time the program's own size.
-func (s *scenario) takeOwnTurn() bool {
-	const first = 4
-	launch := s.granted + 1
-	if s.dataset.Dims() == 0 || launch < max(s.ownAt, first) {
-		return false
+func (p *planner) newScenario(launch tune.Launch) *scenario {
+	return &scenario{planner: p, launch: launch, dataset: p.site.BestFor(launch).Dataset(), standing: launch.Own, timed: map[tune.Size]int{}}
+}
+
+func (s *scenario) config(local tune.Size) tune.Config {
+	return tune.Local(local[:s.dataset.Dims()]...)
+}
+
+// choiceOf returns the choice that a launch with a size is recorded under.
+func (s *scenario) choiceOf(local tune.Size) lookup.Choice {
+	if trial := s.trial; trial.Source() == lookup.Trial && trial.Local() == local {
+		s.trial = lookup.Choice{}
+		return trial
 	}
-	if s.ownAt == 0 {
-		if s.ownTried = s.storedOwn().Timings; s.ownTried >= ownTimings {
-			s.ownAt = longRun
-			return false
+	choice, _ := s.site.InsistFor(s.launch, s.config(local)) // else the zero Choice, which records nothing
+	return choice
+}
+
+func (s *scenario) addTiming(timing sample) {
+	choice := s.choiceOf(timing.local)
+	if timing.local != s.launch.Own && choice.Time() == 0 && s.timed[timing.local] == 0 {
+		s.compiled++
+	}
+	if best := s.site.BestFor(s.launch).Time(); best > 0 && timing.local != s.standing && timing.local != s.launch.Own {
+		s.lost += max(timing.time-best, 0)
+	}
+	s.site.Record(choice, timing.time, nil)
+	if s.timed[timing.local]++; s.timed[timing.local] > maxSamples {
+		oldest := slices.IndexFunc(s.samples, func(old sample) bool { return old.local == timing.local })
+		s.samples = slices.Delete(s.samples, oldest, oldest+1)
+	}
+	s.samples = append(s.samples, timing)
+}
+
+func (s *scenario) addRefusal(local tune.Size) { s.site.Record(s.choiceOf(local), 0, tune.Refused) }
+
+// median returns the typical time of the samples that a function accepts, or zero.
+func (s *scenario) median(accepts func(sample) bool) time.Duration {
+	var times []time.Duration
+	for _, timing := range s.samples {
+		if accepts(timing) {
+			times = append(times, timing.time)
 		}
 	}
-	s.ownTried++
-	if s.ownAt = 2 * launch; s.ownTried >= ownTimings {
-		s.ownAt = max(s.ownAt, longRun)
-	}
-	return true
+	return tune.Median(times)
 }
 
-// ownTime returns the time of the program's own size, or zero.
-func (s *scenario) ownTime() time.Duration {
-	if len(s.ownSamples) > ownTimings/2 {
-		return tune.Median(s.ownSamples)
-	}
-	return cmp.Or(s.storedOwn().Time, tune.Median(s.ownSamples))
-}
-
-// ownIsFaster looks after a size of the program's that is not among the site's candidates.
-func (s *scenario) ownIsFaster(best lookup.Choice) bool {
-	if s.own.IsZero() || best.Source() == lookup.Pinned || len(s.ownSamples) < ownTimings {
-		return false
-	}
-	_, candidate := s.kernel.tuned.Insist(s.dataset, s.ownConfig())
-	return !candidate && tune.Median(s.ownSamples) < best.Time()
-}
-
-func (s *scenario) ownConfig() tune.Config { return tune.Local(s.own[:s.dataset.Dims()]...) }
-
-// storedOwn returns what the site knows of the program's own size.
-func (s *scenario) storedOwn() lookup.Ranked {
-	own := s.ownConfig()
-	for _, ranked := range s.kernel.tuned.Explain(s.dataset).Ranking {
-		if ranked.Config == own {
-			return ranked
-		}
-	}
-	return lookup.Ranked{}
-}
-
-func (s *scenario) addTiming(elapsed time.Duration, own bool) {
-	if !tune.Plausible(elapsed) {
-		return
-	}
-	s.timed++
-	s.timedSum += elapsed
-	if own {
-		s.ownSamples = append(s.ownSamples[max(len(s.ownSamples)-ownTimings+1, 0):], elapsed)
-	}
+// kernelTime estimates the time of all this run's launches, and is zero if it is unknown.
+func (s *scenario) kernelTime() time.Duration {
+	best := s.site.BestFor(s.launch).Time()
+	own := s.median(func(timing sample) bool { return timing.local == s.launch.Own })
+	resized := cmp.Or(s.median(func(timing sample) bool { return timing.local == s.standing }), best, own)
+	return time.Duration(s.launches-s.resized)*cmp.Or(own, resized) + time.Duration(s.resized)*resized
 }

@@ -1,38 +1,38 @@
 package layer
 
 import (
-	"bufio"
 	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
+	"runtime"
 	"sync"
-	"syscall"
+	"time"
 )
 
-// A Task is what the layer does in a program. Its methods are called one at a time.
+// A Task is what the layer does in a program. Its methods are called with the server's lock held.
 type Task interface {
-	// kind returns taskApply, taskTune or taskProfile.
+	// kind returns one of the protocol's tasks.
 	kind() uint64
-	// addSite is told of a kernel's first launch in a process, and reports
-	// whether launches that give their own size are wanted too.
-	addSite(s *site) (optedIn bool)
-	// handle takes any other message, and returns its reply, if it has one.
-	handle(c *catalog, p *process, m *message) []uint64
-	// leave is told that a process will say no more.
+	// building is told that the driver is about to build a program, and built that
+	// it has, with the kernels' names joined by semicolons. The process waits for both.
+	building(p *process, b build)
+	built(p *process, program *program, names string)
+	// addSite is told of a kernel's first launch in a process.
+	addSite(p *process, s *site)
+	// handle takes any other message, and returns its reply if that is not just zero.
+	handle(p *process, m *message) []uint64
+	// leave is told that a process will say no more. Its mailbox can still be read.
 	leave(p *process)
+	// end is told that all processes have left, and all background work is done.
+	end(s *server)
 }
 
-// A process is one connection.
-type process struct {
-	pid int
-	// clean says that it ran its exit handlers, and unfinished is the number of
-	// commands that had not ended by then.
-	clean      bool
-	unfinished int
+// A build is a program and the numbers of the devices that it is built for.
+type build struct {
+	program *program
+	devices []uint64
 }
 
 // A server answers the layer in every process of one program.
@@ -42,6 +42,8 @@ type server struct {
 	log      *slog.Logger
 	accepted chan struct{} // closed once no more connections will come
 	serving  sync.WaitGroup
+	started  time.Time
+	workers  chan struct{} // holds a token for each piece of background work that is running
 
 	mu      sync.Mutex
 	task    Task
@@ -49,8 +51,16 @@ type server struct {
 	open    map[*net.UnixConn]bool
 }
 
-func listen(task Task, log *slog.Logger) (*server, error) {
-	s := &server{name: "tunedb-" + rand.Text(), task: task, log: log, open: map[*net.UnixConn]bool{}, accepted: make(chan struct{})}
+func newServer(task Task, cache Cache, log *slog.Logger) *server {
+	return &server{
+		name: "tunedb-" + rand.Text(), task: task, log: log, catalog: newCatalog(cache), started: time.Now(),
+		open: map[*net.UnixConn]bool{}, accepted: make(chan struct{}),
+		workers: make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1)), // the other half is the program's
+	}
+}
+
+func listen(task Task, cache Cache, log *slog.Logger) (*server, error) {
+	s := newServer(task, cache, log)
 	var err error
 	if s.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: "@" + s.name}); err != nil {
 		return nil, err
@@ -92,6 +102,8 @@ func (s *server) close() {
 		}
 	})
 	s.serving.Wait()
+	s.task.end(s)
+	s.catalog.cache.trim()
 	if s.catalog.full {
 		s.log.Warn("the program has too many kernels; the later ones were left alone", "seen", len(s.catalog.sites))
 	}
@@ -103,63 +115,38 @@ func (s *server) locked(f func()) {
 	f()
 }
 
-func (s *server) serve(conn *net.UnixConn) (err error) {
-	// A fault of ours must leave the program with its parent and its exit status.
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("internal error: %v", fault)
+// background runs slow work without the lock, and then finish with it, even if the work failed.
+func (s *server) background(work, finish func()) {
+	s.serving.Go(func() {
+		s.workers <- struct{}{}
+		err := contained(work)
+		<-s.workers
+		if err = errors.Join(err, contained(func() { s.locked(finish) })); err != nil {
+			s.log.Warn("a kernel may be left untuned", "err", err)
 		}
-	}()
-	p := &process{}
-	if p.pid, err = peerOf(conn); err != nil {
-		return err
-	}
-	defer s.locked(func() { s.task.leave(p) })
-	var m message
-	for input := bufio.NewReaderSize(conn, 64<<10); ; {
-		if err := m.read(input); err != nil {
-			return unlessGone(err)
-		}
-		var reply []uint64
-		if s.locked(func() { reply = s.answer(p, &m) }); m.err != nil {
-			return m.err
-		}
-		if len(reply) > 0 {
-			if err := binary.Write(conn, binary.NativeEndian, reply); err != nil {
-				return unlessGone(err)
-			}
-		}
+	})
+}
+
+// await gives up the lock until done is closed or the deadline has come.
+func (s *server) await(done <-chan struct{}, deadline time.Time) {
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	select {
+	case <-done:
+	case <-time.After(time.Until(deadline)):
 	}
 }
 
-// unlessGone drops the errors which say only that the process has ended.
-func unlessGone(err error) error {
-	for _, gone := range []error{io.EOF, io.ErrUnexpectedEOF, syscall.EPIPE, syscall.ECONNRESET} {
-		if errors.Is(err, gone) {
-			return nil
-		}
-	}
-	return err
+func contained(work func()) (err error) {
+	defer contain(&err)
+	work()
+	return nil
 }
 
-func (s *server) answer(p *process, m *message) []uint64 {
-	switch m.kind {
-	case sayHello:
-		if version := m.word(); version != wireVersion {
-			m.err = fmt.Errorf("the layer speaks version %d and this tunedb %d: install both from one release", version, wireVersion)
-		}
-		return []uint64{s.task.kind()}
-	case sayDevice:
-		number := s.catalog.addDevice(m)
-		added, _ := numbered(s.catalog.devices, number)
-		return []uint64{number, wordOf(switchesProfiling(added))}
-	case sayKernel:
-		number := s.catalog.addSite(m)
-		added, known := numbered(s.catalog.sites, number)
-		return []uint64{number, wordOf(known && s.task.addSite(added))}
-	case sayGoodbye:
-		p.clean, p.unfinished = true, m.number()
-		return nil
+// contain turns a panic into an error, because a fault of ours must leave the
+// program with its parent and its exit status.
+func contain(err *error) {
+	if fault := recover(); fault != nil {
+		*err = fmt.Errorf("internal error: %v", fault)
 	}
-	return s.task.handle(&s.catalog, p, m)
 }

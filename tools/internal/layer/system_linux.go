@@ -2,6 +2,7 @@ package layer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -84,6 +85,29 @@ func peerOf(conn *net.UnixConn) (pid int, err error) {
 		return 0, fmt.Errorf("process %d belongs to another user", peer.Pid)
 	}
 	return int(peer.Pid), nil
+}
+
+// shareMemory returns zeroed memory, a control message that passes it to another
+// process, and a function that frees both.
+func shareMemory(bytes int) (memory, rights []byte, free func(), err error) {
+	fd, err := unix.MemfdCreate("tunedb", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	// The pages are allocated now and cannot be taken away, so no access to them can fault.
+	if err = unix.Fallocate(fd, 0, 0, int64(bytes)); errors.Is(err, unix.EOPNOTSUPP) {
+		err = unix.Ftruncate(fd, int64(bytes))
+	}
+	if err == nil {
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK)
+	}
+	if err == nil {
+		memory, err = unix.Mmap(fd, 0, bytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	}
+	if err != nil {
+		return nil, nil, nil, errors.Join(err, unix.Close(fd))
+	}
+	return memory, unix.UnixRights(fd), func() { _, _ = unix.Munmap(memory), unix.Close(fd) }, nil
 }
 
 // hostTime reads the clock that the layer's own times come from.

@@ -20,4 +20,8 @@ func EndLike(program *os.ProcessState) int { return program.ExitCode() }
 
 func peerOf(*net.UnixConn) (pid int, err error) { return 0, errors.ErrUnsupported }
 
+func shareMemory(int) (memory, rights []byte, free func(), err error) {
+	return nil, nil, nil, errors.ErrUnsupported
+}
+
 func hostTime() time.Duration { return 0 }

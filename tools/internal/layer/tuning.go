@@ -1,194 +1,265 @@
 package layer
 
 import (
-	"math"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/tunedb/tunedb/lookup"
-	"github.com/tunedb/tunedb/opencl/clc"
-	"github.com/tunedb/tunedb/opencl/cltune"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// maxScenarios bounds the scenarios that are followed one by one. Later ones are
-// tuned all the same, and share one entry for each kernel.
-const maxScenarios = 4096
+const (
+	// maxScenarios bounds the scenarios that one run follows. Later ones keep the program's size.
+	maxScenarios = 1 << 15
+	// A kernel's first few scenarios get an answer, and a line in the summary, even
+	// if they are launched once and never timed. A program that makes a new one at
+	// each launch would otherwise keep a core busy.
+	eagerScenarios = 8
+)
 
 // Tuning is the task of "tunedb run": it chooses work-group sizes, and learns
 // from their timings.
 type Tuning struct {
-	tuner   *lookup.Tuner
-	mode    lookup.Mode
-	optedIn []string
+	tuner *lookup.Tuner
+	mode  lookup.Mode
+	reach Reach
 
-	kernels   []*kernel
-	bySite    map[*site]*kernel
-	scenarios []*scenario // a tally is a place here, from 1
-	byKey     map[scenarioKey]*scenario
-	tickets   map[uint64]ticket
-	issued    uint64
-	cutShort  bool // a process ended without giving its last counts
+	kernels   map[siteKey]*kernel // nil for one that has nothing stored and has not been launched
+	launched  []*kernel
+	scenarios map[scenarioKey]*scenario
+	sessions  map[*process]*session
+	past      map[*program][]pastLaunch
+
+	buildWaits time.Duration
+	spent      time.Duration // of the program's time, as the layer measured it
+	timed      int           // launches
 }
 
-// A kernel is a site, and what has been decided about it.
-type kernel struct {
-	*site
-	optedIn bool
-	judged  bool
-	tuned   *lookup.Site // nil if the kernel is left alone
-	reason  string       // why it is
+type scenarioKey struct {
+	kernel  *kernel
+	dataset tune.Dataset
+	own     tune.Size
 }
 
-// A ticket stands for a launch whose outcome is awaited.
-type ticket struct {
-	from     *process
-	scenario *scenario
-	choice   lookup.Choice
-	own      bool // it has the program's own size
+// A session is what a Tuning knows of one process.
+type session struct {
+	devices map[*program][]uint64 // of each one's latest build
+	slots   map[uint64]*slot      // by their place in the mailbox
 }
 
-// NewTuning returns the task that tunes in the given mode. The kernels that are
-// opted in are tuned even where the program gives their size.
-func NewTuning(tuner *lookup.Tuner, mode lookup.Mode, optedIn []string) *Tuning {
+// A slot is a scenario as one process knows it. Several may belong to one scenario here.
+type slot struct {
+	process    *process
+	number     uint64
+	kernel     *kernel
+	grid, own  tune.Size
+	args       rawArguments
+	eager      bool
+	scenario   *scenario // nil until it is needed
+	outcomes   uint64    // of orders
+	hasLease   bool
+	superseded bool // the process has ended, or has given the place to another
+}
+
+// NewTuning returns the task that tunes in the given mode.
+func NewTuning(tuner *lookup.Tuner, mode lookup.Mode, reach Reach) *Tuning {
 	return &Tuning{
-		tuner: tuner, mode: mode, optedIn: optedIn,
-		bySite: map[*site]*kernel{}, byKey: map[scenarioKey]*scenario{}, tickets: map[uint64]ticket{},
+		tuner: tuner, mode: mode, reach: reach, kernels: map[siteKey]*kernel{}, scenarios: map[scenarioKey]*scenario{},
+		sessions: map[*process]*session{}, past: map[*program][]pastLaunch{},
 	}
 }
 
 func (t *Tuning) kind() uint64 {
-	if t.mode == lookup.Frozen {
-		return taskApply
-	}
-	return taskTune
+	return map[lookup.Mode]uint64{lookup.Frozen: taskApply, lookup.Learn: taskTune, lookup.Search: taskSearch}[t.mode]
 }
 
-func (t *Tuning) addSite(s *site) bool {
-	if t.bySite[s] == nil {
-		k := &kernel{site: s, optedIn: slices.Contains(t.optedIn, s.kernel.Name), reason: "the program gives its size"}
-		t.bySite[s], t.kernels = k, append(t.kernels, k)
+func (t *Tuning) sessionOf(p *process) *session {
+	if t.sessions[p] == nil {
+		t.sessions[p] = &session{devices: map[*program][]uint64{}, slots: map[uint64]*slot{}}
 	}
-	return t.bySite[s].optedIn
+	return t.sessions[p]
 }
 
-// judge decides whether a kernel may be tuned. It waits for the first launch that
-// could be, because analysing a library's large sources takes time.
-func (t *Tuning) judge(k *kernel) {
-	k.judged = true
-	if k.reason = whyLeftAlone(k.kernel, k.optedIn); k.reason != "" {
+func (t *Tuning) addSite(p *process, s *site) {
+	if s == nil {
 		return
 	}
-	var err error
-	k.tuned, err = t.tuner.Prepare(k.device, k.kernel, lookup.InMode(t.mode), lookup.SwitchCost(cltune.SwitchCost(k.device)))
-	if err != nil {
-		k.reason = err.Error()
-	}
-}
-
-// whyLeftAlone returns why another size might change a kernel's results, or "".
-// The user's word outweighs doubt, but not memory that was sized for one group.
-func whyLeftAlone(k tune.Kernel, optedIn bool) string {
-	if !k.RequiredSize.IsZero() {
-		return "it requires its size"
-	}
-	analysis := clc.Analyze(k)
-	usesLocalMemory := analysis.Features["local_bytes"]+analysis.Features["local_args"] > 0
-	if len(analysis.Features) == 0 {
-		// Some drivers report a byte or two for a kernel that declares none.
-		usesLocalMemory = k.LocalMemBytes >= 4
-	}
+	k := t.kernels[s.siteKey]
+	isNew := k == nil || !k.launched
 	switch {
-	case usesLocalMemory:
-		return "it uses local memory"
-	case optedIn:
-		return ""
-	case k.Source == "":
-		return "it was built without source"
-	case analysis.UsesGroupShape && len(analysis.Features) == 0:
-		return "its source could not be followed"
-	case analysis.UsesGroupShape:
-		return "it may depend on its group's shape"
+	case k == nil:
+		k = t.decide(p.server, s, nil)
+	case isNew && !k.assumed(s):
+		k = t.decide(p.server, s, k.stored)
 	}
-	return ""
+	if isNew {
+		k.launched, t.launched = true, append(t.launched, k)
+	}
+	k.introduceTo(p)
 }
 
-func (t *Tuning) handle(c *catalog, p *process, m *message) []uint64 {
+// assumed reports whether a decision that was made ahead holds for what the driver now says.
+func (k *kernel) assumed(s *site) bool {
+	return k.kernel.MaxWorkGroupSize == s.kernel.MaxWorkGroupSize && s.kernel.LocalMemBytes < leastLocalMem && s.kernel.RequiredSize.IsZero()
+}
+
+// kernelAt returns the kernel of one of a process's sites, or nil.
+func (t *Tuning) kernelAt(p *process, number uint64) *kernel {
+	if s, _ := numbered(p.sites, number); s != nil {
+		return t.kernels[s.siteKey]
+	}
+	return nil
+}
+
+// slotAt returns one of a process's scenarios, or nil.
+func (t *Tuning) slotAt(p *process, number uint64) *slot {
+	if s := t.sessionOf(p).slots[number%scenarioSlots]; s != nil && s.number == number {
+		return s
+	}
+	return nil
+}
+
+func (t *Tuning) handle(p *process, m *message) []uint64 {
 	switch m.kind {
-	case sayChoose:
-		s, _ := numbered(c.sites, m.word())
-		l := t.choose(p, t.bySite[s], m.size(), m.size(), m.flag())
-		return []uint64{
-			uint64(l.local[0]), uint64(l.local[1]), uint64(l.local[2]), l.ticket, wordOf(l.catchUp), uint64(l.launches), l.tally,
+	case sayScenario:
+		t.addSlot(p, m)
+	case sayRecurs:
+		if s := t.slotAt(p, m.word()); s != nil {
+			s.kernel.whenDecided(func() { t.leaseOnce(s) })
 		}
 	case sayTiming:
-		t.record(m.word(), m.word(), time.Duration(m.number()))
-	case sayUsed:
-		if s, known := numbered(t.scenarios, m.word()); known {
-			s.launches += m.number()
+		t.addOutcome(p, m)
+	case askAnswer:
+		k, s, taken := t.kernelAt(p, m.word()), t.slotAt(p, m.word()), m.word()
+		if k != nil {
+			p.await(k.decided, time.Now().Add(longestWait))
+		}
+		if s != nil {
+			s.kernel.whenDecided(func() { t.sendLease(s, taken) })
 		}
 	}
 	return nil
 }
 
-// A lease is a size for the next few launches, of which the first is timed.
-type lease struct {
-	local         tune.Size
-	launches      int
-	ticket, tally uint64
-	catchUp       bool
-}
-
-func (t *Tuning) choose(p *process, k *kernel, global, own tune.Size, canTime bool) lease {
-	if k != nil && !k.judged {
-		t.judge(k)
+func (t *Tuning) addSlot(p *process, m *message) {
+	s := &slot{process: p, number: m.word(), kernel: t.kernelAt(p, m.word())}
+	slots, place := t.sessionOf(p).slots, s.number%scenarioSlots
+	if last := (counts{countOf(m.word()), countOf(m.word())}); slots[place] != nil {
+		t.closeSlot(slots[place], last)
+		delete(slots, place)
 	}
-	dataset := tune.Grid(global.Slice()...)
-	if k == nil || k.tuned == nil || dataset.Validate() != nil {
-		return lease{local: own, launches: math.MaxInt}
-	}
-	s := t.scenarioOf(scenarioKey{k, dataset, own})
-	choice, l := s.next(dataset, own, canTime && t.mode != lookup.Frozen)
-	t.issued++
-	t.tickets[t.issued] = ticket{p, s, choice, l.local == own}
-	l.ticket, l.tally = t.issued, s.tally
-	return l
-}
-
-func (t *Tuning) scenarioOf(key scenarioKey) *scenario {
-	if t.byKey[key] == nil && len(t.scenarios) >= maxScenarios {
-		key = scenarioKey{kernel: key.kernel}
-	}
-	if t.byKey[key] == nil {
-		t.byKey[key] = &scenario{scenarioKey: key, tally: uint64(len(t.scenarios) + 1)}
-		t.scenarios = append(t.scenarios, t.byKey[key])
-	}
-	return t.byKey[key]
-}
-
-func (t *Tuning) record(number, outcome uint64, elapsed time.Duration) {
-	ticket, found := t.tickets[number]
-	if !found {
+	s.grid, s.own, s.args = m.size(), m.size(), m.arguments()
+	if grid := tune.Grid(s.grid.Slice()...); s.kernel == nil || s.number == 0 || grid.Dims() == 0 || grid.Validate() != nil {
 		return
 	}
-	delete(t.tickets, number)
-	s := ticket.scenario
-	s.awaited--
-	switch outcome {
-	case outcomeTimed:
-		s.kernel.tuned.Record(ticket.choice, elapsed, nil)
-		s.addTiming(elapsed, ticket.own)
-	case outcomeRefused:
-		s.kernel.tuned.Record(ticket.choice, 0, tune.Refused)
+	slots[place] = s
+	s.kernel.followed++
+	if s.eager = s.kernel.followed <= eagerScenarios; s.eager && t.mode != lookup.Search {
+		s.kernel.whenDecided(func() { t.leaseOnce(s) })
 	}
+}
+
+// scenarioOf returns nil if the slot's launches are left alone. Its kernel must have been decided.
+func (t *Tuning) scenarioOf(s *slot) *scenario {
+	k := s.kernel
+	if s.scenario != nil || !k.permit.covers(!s.own.IsZero()) {
+		return s.scenario
+	}
+	launch := tune.Launch{Dataset: tune.Grid(s.grid.Slice()...), Args: s.args.numbers(k.arguments()), Own: s.own, HasOwn: true}
+	made := newPlanner(k.site, k.tuned, k.permit, t.mode).newScenario(launch)
+	key := scenarioKey{k, made.dataset, s.own}
+	if t.scenarios[key] == nil && len(t.scenarios) < maxScenarios {
+		made.earlier = k.stored.earlierLaunches(made)
+		t.scenarios[key], k.scenarios = made, append(k.scenarios, made)
+	}
+	s.scenario = t.scenarios[key]
+	return s.scenario
+}
+
+func (t *Tuning) leaseOnce(s *slot) {
+	if !s.hasLease && t.mode != lookup.Search {
+		t.sendLease(s, s.outcomes)
+	}
+}
+
+// sendLease plans a slot's next launches, knowing of so many orders that the layer has taken.
+func (t *Tuning) sendLease(s *slot, ordersKnown uint64) {
+	if s.superseded || t.scenarioOf(s) == nil {
+		return
+	}
+	s.hasLease = true
+	launches := s.scenario.launches + s.counts().launches
+	s.process.notify(s.scenario.plan(launches, s.kernel.typicalTime()).appendTo(newNotice(noticeLease).words(s.number, ordersKnown)))
+}
+
+func (t *Tuning) addOutcome(p *process, m *message) {
+	k, s, ordered, outcome := t.kernelAt(p, m.word()), t.slotAt(p, m.word()), m.flag(), m.word()
+	timing := sample{time: time.Duration(m.number()), work: m.word(), local: m.size()}
+	if k == nil {
+		return
+	}
+	timed := outcome == outcomeTimed && tune.Plausible(timing.time)
+	if timed {
+		t.timed++
+		k.whenDecided(func() { k.addTime(timing.time) })
+	}
+	if s == nil {
+		return
+	}
+	s.kernel.whenDecided(func() {
+		s.outcomes += wordOf(ordered)
+		switch {
+		case t.scenarioOf(s) == nil:
+			return
+		case timed:
+			s.scenario.addTiming(timing)
+		case outcome == outcomeRefused:
+			s.scenario.addRefusal(timing.local)
+		}
+		if t.mode != lookup.Search { // which asks before each launch
+			t.sendLease(s, s.outcomes)
+		}
+	})
+}
+
+func (s *slot) counts() counts {
+	shared := &s.process.mailbox.scenarios[s.number%scenarioSlots]
+	return counts{countOf(shared.launches.Load()), countOf(shared.resized.Load())}
+}
+
+// closeSlot takes in a slot's last counts.
+func (t *Tuning) closeSlot(s *slot, last counts) {
+	s.superseded = true
+	k := s.kernel
+	k.whenDecided(func() {
+		switch {
+		case s.scenario != nil || (s.eager || last.resized > 0) && t.scenarioOf(s) != nil:
+			s.scenario.add(last)
+		case k.permit.covers(!s.own.IsZero()):
+			k.others.add(last)
+			k.otherOwn = tune.Local(s.own[:s.grid.Dims()]...)
+		}
+	})
 }
 
 func (t *Tuning) leave(p *process) {
-	t.cutShort = t.cutShort || !p.clean
-	for number, ticket := range t.tickets {
-		if ticket.from == p {
-			ticket.scenario.awaited--
-			delete(t.tickets, number)
+	slots := t.sessionOf(p).slots
+	for _, place := range slices.Sorted(maps.Keys(slots)) {
+		t.closeSlot(slots[place], slots[place].counts())
+	}
+	for number := range uint64(len(p.sites)) {
+		if k := t.kernelAt(p, number+1); k != nil {
+			k.launches += countOf(p.mailbox.siteLaunches[number+1].Load())
 		}
 	}
+	for _, k := range t.kernels {
+		if k != nil {
+			delete(k.listeners, p)
+		}
+	}
+	t.spent += time.Duration(countOf(p.mailbox.spent.Load()))
+	delete(t.sessions, p)
 }
+
+func (t *Tuning) end(s *server) { t.savePast(s) }

@@ -8,29 +8,49 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tunedb/tunedb/opencl/clc"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// The protocol; tools/layer/src/wire.h is the other end. A message is its type
-// and its length in bytes, then its fields. A number is a 64-bit word in the
-// machine's order, a size is three, and a text is a length and bytes.
+// The protocol; tools/layer/src/protocol.h is the other end. A message is its
+// type and its length in bytes, then its fields. A number is a 64-bit word in the
+// machine's order, a size is three, and a text is a length and bytes. An argument
+// is two words: its size and its bytes, or zeros if it cannot be a number.
 const (
-	wireVersion = 1
+	wireVersion = 2
 	wordBytes   = 8
 	maxMessage  = 64 << 20
 )
 
-// The messages, with their fields and, after the arrow, their replies.
+// The questions that come over the socket, with their fields and, after the
+// arrow, their replies. A reply is one word, zero unless it is given here.
 const (
-	sayHello   = iota + 1 // version → task
-	sayDevice             // (clGetDeviceInfo's parameter, its bytes)... → device, can switch profiling
-	sayKernel             // name, source, options, directory, device, max size, local memory, private memory, required size → site, opted in
-	sayChoose             // site, global size, local size, can be timed → local size, ticket, catch up, launches, tally
-	sayTiming             // ticket, outcome, nanoseconds
-	sayUsed               // tally, launches after a lease's first
-	sayCommand            // name, site, device, queue, host's time, queued, start, end, failed, bytes, local memory, global size, local size
-	sayBuild              // name, start, end, failed
-	sayGoodbye            // commands that have not ended
+	askHello   = iota + 1 // version, bytes in a mailbox → task, with the mailbox's descriptor
+	askDevice             // (clGetDeviceInfo's parameter, its bytes)... → device, can switch profiling, largest extents
+	askProgram            // program of its binary, source, directory, count, options..., device... → program
+	askBuilt              // program, kernels' names → program
+	askBinary             // zero, a binary that is being loaded → program
+	askSaved              // program, its binary
+	askAnswer             // site, scenario or zero, orders taken
+	askRoom               // → 1
+)
+
+// The news that comes by mail. Sites and scenarios are numbered by each process.
+const (
+	sayKernel   = iota + 32 // site, program, device, name, max size, local memory, private memory, required size
+	sayScenario             // scenario, site, the two counts of the one that had its place, global size, own size, argument...
+	sayRecurs               // scenario
+	sayTiming               // site, scenario or zero, was ordered, outcome, nanoseconds, hash of the work, local size
+	sayCommand              // name, site, device, queue, host's time, queued, start, end, failed, bytes, local memory, global size, local size, argument...
+	sayBuild                // name, start, end, failed
+	sayGoodbye              // commands that have not ended
+)
+
+// The notices that go by mail. A lease is a size, a count, and (size, launches before it)...
+const (
+	noticeSite  = iota + 64 // program, device, name, flags, spacing, count, (argument's index, reading)...
+	noticeOffer             // program, device, name, global size, count, bucket..., any own size, own size, lease
+	noticeLease             // scenario, orders known, lease
 )
 
 // What the layer is to do.
@@ -38,13 +58,38 @@ const (
 	taskNone = iota
 	taskApply
 	taskTune
+	taskSearch
 	taskProfile
 )
 
-// How a launch with a ticket went.
+// How a launch went.
 const (
 	outcomeTimed = iota
 	outcomeRefused
+)
+
+// The flags of noticeSite.
+const (
+	tuneNull = 1 << iota
+	tuneGiven
+	waitIfNew
+)
+
+// How the layer reads an argument's bytes.
+const (
+	readSigned = iota
+	readUnsigned
+	readFloat
+)
+
+// The layer's limits and constants, which protocol.h explains.
+const (
+	maxSites      = 1 << 16
+	scenarioSlots = 1 << 12
+	maxDecisive   = 32
+	maxOrders     = 6
+	anyBucket     = 0xffff
+	leastLocalMem = 4
 )
 
 // A message is read field by field. Fields past its end are zero, and set err.
@@ -99,6 +144,49 @@ func (m *message) flag() bool   { return m.word() != 0 }
 func (m *message) text() string { return string(m.take(m.word())) }
 
 func (m *message) size() tune.Size { return tune.Size{m.number(), m.number(), m.number()} }
+
+// rawArguments are the bytes of a launch's arguments, empty where they cannot be a number.
+type rawArguments []string
+
+// arguments reads the rest of the message.
+func (m *message) arguments() (all rawArguments) {
+	for len(m.rest) > 0 {
+		size, bytes := m.number(), m.take(wordBytes)
+		all = append(all, string(bytes[:min(size, len(bytes))]))
+	}
+	return all
+}
+
+// numbers returns the values of the arguments that the kernel declares as numbers, and NaN for others.
+func (raw rawArguments) numbers(declared []clc.Argument) []float64 {
+	numbers := make([]float64, min(len(raw), len(declared)))
+	for i := range numbers {
+		numbers[i] = declared[i].Number([]byte(raw[i]))
+	}
+	return numbers
+}
+
+// A notice is written field by field.
+type notice []byte
+
+func newNotice(kind uint64) notice { return notice{}.words(kind, 0) }
+
+func (n notice) words(words ...uint64) notice {
+	for _, word := range words {
+		n = binary.NativeEndian.AppendUint64(n, word)
+	}
+	return n
+}
+
+func (n notice) text(text string) notice { return append(n.words(uint64(len(text))), text...) }
+
+func (n notice) size(s tune.Size) notice { return n.words(uint64(s[0]), uint64(s[1]), uint64(s[2])) }
+
+// sealed fills in the notice's length.
+func (n notice) sealed() []byte {
+	binary.NativeEndian.PutUint64(n[wordBytes:], uint64(len(n)-2*wordBytes))
+	return n
+}
 
 func wordOf(flag bool) uint64 {
 	if flag {

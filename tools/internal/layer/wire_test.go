@@ -3,9 +3,11 @@ package layer
 import (
 	"bytes"
 	"encoding/binary"
+	"io"
 	"log/slog"
 	"net"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,23 +39,54 @@ func TestNoMessageMakesATaskPanic(t *testing.T) {
 	}
 	defer tuner.Close()
 	field := rapid.OneOf(rapid.IntRange(-1, 3).AsAny(), rapid.Int().AsAny(), rapid.Just("").AsAny())
+	kind := rapid.OneOf(rapid.Uint64Range(0, askRoom+1), rapid.Uint64Range(sayKernel, sayGoodbye))
 	rapid.Check(t, func(t *rapid.T) {
 		const deviceName = 0x102B
-		stream := append(encode(sayDevice, deviceName, "GPU"),
-			encode(sayKernel, "k", "kernel void k(global int *x) { x[get_global_id(0)] = 1; }", "", "/", 1, 64, 0, 0, 0, 0, 0)...)
+		stream := slices.Concat(encode(askDevice, deviceName, "GPU"),
+			encode(askProgram, 0, "kernel void k(global int *x) { x[get_global_id(0)] = 1; }", "/", 0, 1),
+			encode(sayKernel, 1, 1, 1, "k", 64, 0, 0, 0, 0, 0), encode(sayScenario, 1, 1, 0, 0, 64, 0, 0, 0, 0, 0))
 		for range rapid.IntRange(1, 12).Draw(t, "messages") {
-			stream = append(stream, encode(rapid.Uint64Range(0, sayGoodbye+1).Draw(t, "kind"), rapid.SliceOfN(field, 7, 18).Draw(t, "fields")...)...)
+			stream = append(stream, encode(kind.Draw(t, "kind"), rapid.SliceOfN(field, 7, 18).Draw(t, "fields")...)...)
 		}
-		tuning, profiled := NewTuning(tuner, lookup.Learn, nil), profile.New()
+		tuning, profiled := NewTuning(tuner, lookup.Learn, Reach{}), profile.New()
 		for _, task := range []Task{tuning, NewProfiling(profiled, tuner)} {
-			s, p, input := &server{task: task}, &process{}, bytes.NewReader(stream)
+			var log strings.Builder
+			s := newServer(task, Cache{}, slog.New(slog.NewTextHandler(&log, nil)))
+			p, input := &process{server: s, mailbox: new(mailbox)}, bytes.NewReader(stream)
 			for m := new(message); m.read(input) == nil; {
-				s.answer(p, m)
+				s.locked(func() { p.answer(m) })
 			}
-			task.leave(p)
+			s.locked(func() { task.leave(p) })
+			if s.serving.Wait(); log.Len() > 0 {
+				t.Fatal(log.String())
+			}
 		}
-		if _, err := profiled.Close(); err != nil || len(tuning.tickets) > 0 || len(tuning.Gains().Tuned) != len(tuning.scenarios) {
-			t.Fatalf("%v; %d tickets are left; %+v", err, len(tuning.tickets), tuning.Gains())
+		gains := tuning.Gains()
+		if _, err := profiled.Close(); err != nil || len(gains.Tuned) == 0 || gains.WriteText(io.Discard) != nil {
+			t.Fatalf("%v; %+v", err, gains)
+		}
+	})
+}
+
+func TestRingKeepsMessagesWholeAndInOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r, start := new(ring), rapid.Uint64Range(0, 3*ringBytes).Draw(t, "start")
+		r.written.Store(start)
+		r.read.Store(start)
+		var sent, got []string
+		drain := func() {
+			if _, err := r.each(func(m *message) { got = append(got, m.text()) }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for i, length := range rapid.SliceOfN(rapid.IntRange(0, ringBytes/2), 1, 8).Draw(t, "lengths") {
+			sent = append(sent, strings.Repeat(string(rune('a'+i)), length))
+			for message := newNotice(noticeSite).text(sent[i]).sealed(); !r.put(message); {
+				drain()
+			}
+		}
+		if drain(); !slices.Equal(got, sent) {
+			t.Fatalf("%d messages were sent, and %d or other ones came", len(sent), len(got))
 		}
 	})
 }
@@ -63,7 +96,7 @@ func TestLayerOfAnotherReleaseIsTurnedAway(t *testing.T) {
 		t.Skip("the layer needs Linux")
 	}
 	var log strings.Builder
-	s, err := listen(NewProfiling(profile.New(), nil), slog.New(slog.NewTextHandler(&log, nil)))
+	s, err := listen(NewProfiling(profile.New(), nil), Cache{}, slog.New(slog.NewTextHandler(&log, nil)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,7 +105,7 @@ func TestLayerOfAnotherReleaseIsTurnedAway(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	if _, err := conn.Write(encode(sayHello, wireVersion+1)); err != nil {
+	if _, err := conn.Write(encode(askHello, wireVersion+1)); err != nil {
 		t.Fatal(err)
 	}
 	replied, _ := conn.Read(make([]byte, wordBytes))

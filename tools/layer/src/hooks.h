@@ -24,9 +24,22 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
       (cl_command_queue queue, cl_command_queue_properties properties, cl_bool enable, \
        cl_command_queue_properties *old_properties), \
       (queue, properties, enable, old_properties)) \
+    X(cl_int, clRetainCommandQueue, \
+      (cl_command_queue queue), \
+      (queue)) \
     X(cl_int, clReleaseCommandQueue, \
       (cl_command_queue queue), \
       (queue)) \
+    X(cl_program, clCreateProgramWithSource, \
+      (cl_context context, cl_uint count, const char **strings, const size_t *lengths, cl_int *error), \
+      (context, count, strings, lengths, error)) \
+    X(cl_program, clCreateProgramWithBinary, \
+      (cl_context context, cl_uint num_devices, const cl_device_id *device_list, const size_t *lengths, \
+       const unsigned char **binaries, cl_int *binary_status, cl_int *error), \
+      (context, num_devices, device_list, lengths, binaries, binary_status, error)) \
+    X(cl_int, clGetProgramInfo, \
+      (cl_program program, cl_program_info name, size_t size, void *value, size_t *size_ret), \
+      (program, name, size, value, size_ret)) \
     X(cl_int, clBuildProgram, \
       (cl_program program, cl_uint num_devices, const cl_device_id *device_list, const char *options, \
        build_callback notify, void *user_data), \
@@ -52,9 +65,12 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
     X(cl_kernel, clCloneKernel, \
       (cl_kernel source_kernel, cl_int *error), \
       (source_kernel, error)) \
-    X(cl_int, clReleaseKernel, \
-      (cl_kernel kernel), \
-      (kernel)) \
+    X(cl_int, clSetKernelArg, \
+      (cl_kernel kernel, cl_uint index, size_t size, const void *value), \
+      (kernel, index, size, value)) \
+    X(cl_int, clSetKernelArgSVMPointer, \
+      (cl_kernel kernel, cl_uint index, const void *pointer), \
+      (kernel, index, pointer)) \
     X(cl_int, clEnqueueNDRangeKernel, \
       (cl_command_queue queue, cl_kernel kernel, cl_uint dims, const size_t *offset, const size_t *global, \
        const size_t *local, EVENT_PARAMS), \

@@ -1,14 +1,22 @@
-/* Remembers which site each of the program's kernels is. */
+/* The kernel objects of the process: which function each is, and its arguments. */
 #ifndef TUNEDB_KERNEL_H
 #define TUNEDB_KERNEL_H
 
-#include "describe.h"
+#include "argument.h"
+#include "site.h"
+#include "table.h"
 
-/* Returns the site of a kernel on a queue's device. The caller holds state_lock,
- * which is dropped for a while if the kernel is new. */
-struct site kernel_site(cl_kernel kernel, const struct queue *queue);
+struct kernel {
+    struct entry entry;
+    struct function *function; /* NULL if it is to be left alone */
+    struct arguments arguments;
 
-/* Forgets a program's kernels, because it is built anew or its handle is reused. */
-void kernel_forget_program(cl_program program);
+    /* These belong to scenario.c. */
+    const struct site *hashed_for;
+    uint64_t buckets;
+};
+
+/* Returns what is known of a kernel, or NULL if it is to be left alone. It needs no lock. */
+struct kernel *kernel_find(cl_kernel handle);
 
 #endif

@@ -1,12 +1,17 @@
 /* Launches: changed to tunedb's size when tuning, and recorded in a profile. */
-#include <string.h>
-
-#include "kernel.h"
-#include "lease.h"
+#include "lock.h"
+#include "mail.h"
+#include "notice.h"
 #include "pending.h"
-#include "process.h"
-#include "shortcut.h"
+#include "scenario.h"
 #include "wire.h"
+
+enum {
+    /* A program that never waits has its timings collected this often, in launches of a site. */
+    COLLECT_EVERY = 64,
+    /* A search holds back a program that enqueues far ahead, for this many launches of a site. */
+    EAGER_LAUNCHES = 128,
+};
 
 /* The arguments of clEnqueueNDRangeKernel, or of clEnqueueTask where global is NULL. */
 struct launch {
@@ -19,7 +24,7 @@ struct launch {
     cl_event *event;
 };
 
-static cl_int enqueue(const struct launch *l, const size_t *local, cl_event *event) {
+static inline cl_int enqueue(const struct launch *l, const size_t *local, cl_event *event) {
     if (!l->global)
         return next.clEnqueueTask(l->queue, l->kernel, l->wait_count, l->wait_list, event);
     return next.clEnqueueNDRangeKernel(l->queue, l->kernel, l->dims, l->offset, l->global, local, l->wait_count,
@@ -38,80 +43,168 @@ static cl_int enqueue_timed(const struct launch *l, const size_t *local, struct 
     return status;
 }
 
-static cl_int profile(const struct launch *l, struct queue *queue) {
-    static const size_t one = 1;
-    pthread_mutex_lock(&state_lock);
-    struct site site = kernel_site(l->kernel, queue);
-    pthread_mutex_unlock(&state_lock);
-    if (!site.id)
-        return enqueue(l, l->local, l->event);
-    struct command command = {
-        .site = site.id,
-        .global = size_of(l->dims, l->global ? l->global : &one),
-        .local = size_of(l->dims, l->global ? l->local : &one),
-    };
-    next.clGetKernelWorkGroupInfo(l->kernel, queue->device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof command.local_mem,
-                                  &command.local_mem, NULL);
-    command.enqueued = host_time();
-    return enqueue_timed(l, l->local, queue, &command);
+static struct size grid_of(const struct launch *l) {
+    return l->global ? size_of(l->dims, l->global) : (struct size){{1}};
 }
 
-static cl_int obey(const struct launch *l, struct queue *queue, const struct request *request,
-                   const struct order *order) {
-    const uint64_t *extent = order->local.extent;
-    const size_t chosen[3] = {extent[0], extent[1], extent[2]};
-    bool changed = memcmp(&order->local, &request->local, sizeof order->local) != 0;
-    const size_t *local = !changed ? l->local : extent[0] ? chosen : NULL;
-    bool timed = order->ticket && queue->timed && wire_task() == TASK_TUNE;
+static struct size own_size_of(const struct launch *l) { return l->global ? size_of(l->dims, l->local) : grid_of(l); }
 
-    cl_int status = timed ? enqueue_timed(l, local, queue, &(struct command){.ticket = order->ticket})
-                          : enqueue(l, local, l->event);
-    if (status == CL_SUCCESS) {
-        if (order->ticket && !timed)
-            report_outcome(order->ticket, OUTCOME_UNKNOWN, 0);
-        if (order->catch_up)
-            pending_catch_up(queue);
+static __attribute__((noinline)) cl_int profile(const struct launch *l, struct queue *queue, struct kernel *kernel) {
+    pthread_mutex_lock(&state_lock);
+    const struct site *site = site_of(kernel->function, l->kernel, queue);
+    pthread_mutex_unlock(&state_lock);
+    if (!site && wire_make_room()) {
+        pthread_mutex_lock(&state_lock);
+        site = site_of(kernel->function, l->kernel, queue);
+        pthread_mutex_unlock(&state_lock);
+    }
+    if (!site)
+        return enqueue(l, l->local, l->event);
+    struct command command = {.profiled = true, .site = site->number, .global = grid_of(l), .local = own_size_of(l)};
+    next.clGetKernelWorkGroupInfo(l->kernel, queue->device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof command.local_mem,
+                                  &command.local_mem, NULL);
+    command.arguments = arguments_as_words(&kernel->arguments);
+    command.argument_words = command.arguments ? 2 * (size_t)kernel->arguments.count : 0;
+    command.enqueued = host_time();
+    cl_int status = enqueue_timed(l, l->local, queue, &command);
+    free(command.arguments);
+    return status;
+}
+
+/* Reports whether the driver is sure to accept the program's own size. Any other
+ * launch goes as it came, so that the program gets the error that it would have. */
+static bool is_legal(const struct launch *l, const struct site *site, const struct queue *queue) {
+    uint64_t items = 1;
+    for (cl_uint i = 0; i < l->dims; i++) {
+        if (l->local[i] > queue->known.widest.extent[i] || l->global[i] % l->local[i] != 0)
+            return false;
+        items *= l->local[i];
+    }
+    return items <= site->largest;
+}
+
+/* Until tunedb has decided, launches are followed so that it learns of their scenarios. */
+static bool is_followed(const struct launch *l, const struct site *site, const struct queue *queue) {
+    unsigned needed = l->local ? TUNE_GIVEN : TUNE_NULL;
+    return l->global && !site->bound && (!site->decided || site->flags & needed) &&
+           (!l->local || is_legal(l, site, queue));
+}
+
+/* Waits for tunedb's decision on a site and, given a scenario, for its lease. state_lock is dropped meanwhile. */
+static __attribute__((noinline)) void await_answer(const struct site *site, const struct scenario *scenario) {
+    const uint64_t words[] = {site->number, scenario ? scenario->number : 0, scenario ? scenario->orders_taken : 0};
+    pthread_mutex_unlock(&state_lock);
+    pending_collect(); /* so that the answer rests on all that is known */
+    wire_begin(ASK_ANSWER);
+    wire_words(words, COUNT(words));
+    wire_ask_word();
+    pthread_mutex_lock(&state_lock);
+    notice_read_all();
+}
+
+/* What to do with one launch. */
+struct step {
+    struct size local;
+    uint64_t site, scenario, work;
+    uint64_t launches; /* of the site, this one included */
+    bool resized, reported;
+};
+
+/* The caller holds state_lock. */
+static inline void plan(const struct launch *l, enum task task, const struct queue *queue, struct kernel *kernel,
+                        struct site *site, struct step *step) {
+    if (task == TASK_SEARCH && !site->decided)
+        await_answer(site, NULL);
+    const struct size global = grid_of(l), own = own_size_of(l);
+    struct scenario *scenario = is_followed(l, site, queue) ? scenario_of(site, kernel, &global, &own) : NULL;
+    if (scenario && (task == TASK_SEARCH || (!scenario->answered && site->flags & WAIT_IF_NEW))) {
+        scenario->answered = true;
+        await_answer(site, scenario);
+        scenario = scenario_of(site, kernel, &global, &own); /* another thread may have used its place */
+    }
+    step->site = site->number;
+    step->launches = ++mailbox->site_launches[site->number];
+    if (scenario) {
+        step->scenario = scenario->number;
+        step->reported = scenario_launch(scenario, &step->local);
+        step->resized = !same_size(&step->local, &own);
+    } else {
+        step->local = own;
+        step->reported = task != TASK_APPLY && step->launches >= site->due;
+    }
+    if (step->reported) {
+        site->due = step->launches + site->spacing;
+        step->work = scenario_work(site, kernel);
+    }
+}
+
+static struct command command_of(const struct step *step) {
+    return (struct command){.site = step->site,
+                            .scenario = step->scenario,
+                            .ordered = step->reported,
+                            .local = step->local,
+                            .work = step->work};
+}
+
+static __attribute__((noinline)) cl_int enqueue_reported(const struct launch *l, const size_t *local, enum task task,
+                                                         struct queue *queue, const struct step *step) {
+    const struct command command = command_of(step);
+    if (!queue->timed || task == TASK_APPLY) {
+        cl_int status = enqueue(l, local, l->event);
+        if (status == CL_SUCCESS)
+            pending_report(&command, OUTCOME_UNKNOWN, 0);
         return status;
     }
-    /* Nothing was enqueued. The program gets what its own size gives, and the
-     * chosen one is to blame only if that works. */
-    if (changed)
+    cl_int status = enqueue_timed(l, local, queue, &command);
+    if (status == CL_SUCCESS && task == TASK_SEARCH && step->scenario && step->launches < EAGER_LAUNCHES)
+        pending_catch_up(queue);
+    return status;
+}
+
+/* Nothing was enqueued. The program gets what its own size gives, and the chosen
+ * one is to blame only if that works. */
+static __attribute__((noinline)) cl_int fall_back(const struct launch *l, const struct step *step, cl_int status) {
+    if (step->resized) {
         status = enqueue(l, l->local, l->event);
-    lease_cancel(request);
-    if (order->ticket) {
-        report_outcome(order->ticket, changed && status == CL_SUCCESS ? OUTCOME_REFUSED : OUTCOME_UNKNOWN, 0);
-        wire_flush();
+        pthread_mutex_lock(&state_lock);
+        struct scenario *scenario = scenario_numbered(step->scenario);
+        if (scenario)
+            scenario_revert(scenario);
+        pthread_mutex_unlock(&state_lock);
+    }
+    if (step->resized || step->reported) {
+        const struct command command = command_of(step);
+        pending_report(&command, step->resized && status == CL_SUCCESS ? OUTCOME_REFUSED : OUTCOME_UNKNOWN, 0);
     }
     return status;
 }
 
-/* Makes a shortcut for a launch that is like this one. The caller holds state_lock. */
-static void leave_shortcut(const struct launch *l, const struct order *order, _Atomic int64_t *left) {
-    struct shortcut shortcut = {.queue = l->queue, .kernel = l->kernel, .dims = left ? l->dims : 0, .left = left};
-    for (cl_uint i = 0; i < shortcut.dims; i++) {
-        shortcut.global[i] = l->global[i];
-        shortcut.local[i] = order->local.extent[i];
-    }
-    shortcut_add(&shortcut);
+static inline cl_int tune(const struct launch *l, enum task task, struct queue *queue, struct kernel *kernel) {
+    struct step step = {0};
+    pthread_mutex_lock(&state_lock);
+    if (mail_has_come())
+        notice_read_all();
+    struct site *site = site_of(kernel->function, l->kernel, queue);
+    if (site)
+        plan(l, task, queue, kernel, site, &step);
+    pthread_mutex_unlock(&state_lock);
+
+    const size_t chosen[3] = {step.local.extent[0], step.local.extent[1], step.local.extent[2]};
+    const size_t *local = !step.resized ? l->local : chosen[0] ? chosen : NULL;
+    cl_int status = step.reported ? enqueue_reported(l, local, task, queue, &step) : enqueue(l, local, l->event);
+    if (step.launches % COLLECT_EVERY == 0)
+        pending_collect();
+    return status == CL_SUCCESS ? status : fall_back(l, &step, status);
 }
 
-static cl_int tune(const struct launch *l, struct queue *queue) {
-    struct request request = {.global = size_of(l->dims, l->global), .local = size_of(l->dims, l->local)};
-    struct order order;
-    pthread_mutex_lock(&state_lock);
-    struct site site = kernel_site(l->kernel, queue);
-    request.site = site.id;
-    bool wanted = site.id && (!l->local || site.opted_in);
-    _Atomic int64_t *left = wanted ? lease_use(&request, &order) : NULL;
-    bool leased = left != NULL;
-    if (l->local ? !wanted : leased)
-        leave_shortcut(l, &order, left);
-    pthread_mutex_unlock(&state_lock);
-    if (wanted && !leased) {
-        pending_collect(); /* so that the answer rests on all that is known */
-        leased = lease_renew(&request, queue->timed, &order);
-    }
-    return leased ? obey(l, queue, &request, &order) : enqueue(l, l->local, l->event);
+/* Every launch comes through here. */
+static cl_int launch(const struct launch *l) {
+    enum task task = wire_task();
+    struct kernel *kernel = task != TASK_NONE ? kernel_find(l->kernel) : NULL;
+    struct queue *queue = kernel ? queue_find(l->queue) : NULL;
+    if (!queue)
+        return enqueue(l, l->local, l->event);
+    return task == TASK_PROFILE ? profile(l, queue, kernel) : tune(l, task, queue, kernel);
 }
 
 /* Reports whether the launch has work to do in one to three dimensions. The
@@ -123,32 +216,14 @@ static bool has_grid(cl_uint dims, const size_t *global, const size_t *local) {
     return global && dims >= 1 && dims <= 3;
 }
 
-static __attribute__((noinline)) cl_int launch(cl_command_queue handle, cl_kernel kernel, cl_uint dims,
-                                               const size_t *offset, const size_t *global, const size_t *local,
-                                               EVENT_PARAMS) {
-    enum task task = wire_task();
-    struct queue *queue = task != TASK_NONE && has_grid(dims, global, local) ? queue_find(handle) : NULL;
-    if (!queue)
-        return next.clEnqueueNDRangeKernel(handle, kernel, dims, offset, global, local, EVENT_ARGS);
-    const struct launch l = {handle, kernel, dims, offset, global, local, EVENT_ARGS};
-    return task == TASK_PROFILE ? profile(&l, queue) : tune(&l, queue);
-}
-
 cl_int CL_API_CALL hook_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dims,
                                                const size_t *offset, const size_t *global, const size_t *local,
                                                EVENT_PARAMS) {
-    struct shortcut shortcut;
-    const size_t *chosen = local;
-    if (shortcut_take(queue, kernel, dims, global, &chosen, &shortcut)) {
-        cl_int status = next.clEnqueueNDRangeKernel(queue, kernel, dims, offset, global, chosen, EVENT_ARGS);
-        if (status == CL_SUCCESS || chosen == local)
-            return status;
-    }
-    return launch(queue, kernel, dims, offset, global, local, EVENT_ARGS);
+    if (!has_grid(dims, global, local))
+        return next.clEnqueueNDRangeKernel(queue, kernel, dims, offset, global, local, EVENT_ARGS);
+    return launch(&(struct launch){queue, kernel, dims, offset, global, local, EVENT_ARGS});
 }
 
-cl_int CL_API_CALL hook_clEnqueueTask(cl_command_queue handle, cl_kernel kernel, EVENT_PARAMS) {
-    struct queue *queue = wire_task() == TASK_PROFILE ? queue_find(handle) : NULL;
-    const struct launch l = {handle, kernel, 1, NULL, NULL, NULL, EVENT_ARGS};
-    return queue ? profile(&l, queue) : enqueue(&l, NULL, event);
+cl_int CL_API_CALL hook_clEnqueueTask(cl_command_queue queue, cl_kernel kernel, EVENT_PARAMS) {
+    return launch(&(struct launch){queue, kernel, 1, NULL, NULL, NULL, EVENT_ARGS});
 }

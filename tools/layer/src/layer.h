@@ -9,6 +9,7 @@
 #include <CL/cl_layer.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include "hooks.h"
 
@@ -45,10 +46,42 @@ static inline struct size size_of(cl_uint dims, const size_t *extents) {
     return size;
 }
 
+static inline bool same_size(const struct size *a, const struct size *b) {
+    return a->extent[0] == b->extent[0] && a->extent[1] == b->extent[1] && a->extent[2] == b->extent[2];
+}
+
+/* Adds a word to a hash. */
+static inline uint64_t mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * UINT64_C(0xff51afd7ed558ccd);
+    return hash ^ hash >> 32;
+}
+
 /* Hashes a key to the given number of bits. */
 static inline size_t spread(uint64_t key, int bits) {
     return (size_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits));
 }
+
+/* Evaluates to a property of any length, to be freed, or to NULL. A zero byte is
+ * added. The arguments are a clGet...Info function and all of its own up to the
+ * property's name. */
+#define QUERY_BYTES(query, ...) \
+    __extension__({ \
+        size_t size_ = 0; \
+        void *bytes_ = query(__VA_ARGS__, 0, NULL, &size_) == CL_SUCCESS ? calloc(size_ + 1, 1) : NULL; \
+        if (bytes_ && size_ > 0 && query(__VA_ARGS__, size_, bytes_, NULL) != CL_SUCCESS) { \
+            free(bytes_); \
+            bytes_ = NULL; \
+        } \
+        bytes_; \
+    })
+
+/* Evaluates to a numeric property, or to zero. */
+#define QUERY_NUMBER(type, query, ...) \
+    __extension__({ \
+        type number_ = 0; \
+        query(__VA_ARGS__, sizeof number_, &number_, NULL); \
+        (uint64_t) number_; \
+    })
 
 /* Answers a clGet...Info query with the given bytes. */
 cl_int answer_query(const void *answer, size_t length, size_t size, void *value, size_t *size_ret);

@@ -2,9 +2,11 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
-#include "process.h"
+#include "lock.h"
+#include "mail.h"
 #include "wire.h"
 
 /* A program that never waits has its commands collected this often. */
@@ -16,12 +18,13 @@ static _Atomic uint64_t pending_count;
 /* The queues that have ever had a command, newest first. None is ever taken off. */
 static struct queue *_Atomic waiting;
 
-void report_outcome(uint64_t ticket, enum outcome outcome, uint64_t nanoseconds) {
-    wire_begin(SAY_TIMING);
-    wire_word(ticket);
-    wire_word(outcome);
-    wire_word(nanoseconds);
-    wire_post();
+bool pending_report(const struct command *command, enum outcome outcome, uint64_t nanoseconds) {
+    const uint64_t *local = command->local.extent;
+    pthread_mutex_lock(&state_lock);
+    bool sent = MAIL(SAY_TIMING, command->site, command->scenario, command->ordered, outcome, nanoseconds,
+                     command->work, local[0], local[1], local[2]);
+    pthread_mutex_unlock(&state_lock);
+    return sent;
 }
 
 static uint64_t device_time(cl_event event, cl_profiling_info name) {
@@ -30,7 +33,20 @@ static uint64_t device_time(cl_event event, cl_profiling_info name) {
     return time;
 }
 
-/* Reports a command, unless it is still to end. */
+static bool send_record(const struct command *command, const uint64_t *words, size_t count) {
+    pthread_mutex_lock(&state_lock);
+    mail_begin(SAY_COMMAND);
+    mail_text(command->name);
+    mail_words(words, count);
+    mail_size(command->global);
+    mail_size(command->local);
+    mail_words(command->arguments, command->argument_words);
+    bool sent = mail_send();
+    pthread_mutex_unlock(&state_lock);
+    return sent;
+}
+
+/* Reports a command, unless it is still to end or has to wait for room in the mail. */
 static bool report(const struct command *command) {
     cl_int status = CL_INVALID_EVENT;
     next.clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
@@ -38,21 +54,17 @@ static bool report(const struct command *command) {
         return false;
     uint64_t start = device_time(command->event, CL_PROFILING_COMMAND_START);
     uint64_t end = device_time(command->event, CL_PROFILING_COMMAND_END);
-    if (command->ticket) {
+    if (!command->profiled) {
         /* A command also fails when one that it waited for did, so a failure says nothing of the size. */
-        report_outcome(command->ticket, status == CL_COMPLETE && end >= start ? OUTCOME_TIMED : OUTCOME_UNKNOWN,
-                       end - start);
-        return true;
+        enum outcome outcome = status == CL_COMPLETE && end >= start ? OUTCOME_TIMED : OUTCOME_UNKNOWN;
+        /* If tunedb has gone, the mail stays full, and the event must still be released. */
+        return pending_report(command, outcome, end - start) || !wire_make_room();
     }
     uint64_t queued = device_time(command->event, CL_PROFILING_COMMAND_QUEUED);
     const uint64_t words[] = {command->site, command->device_id,    command->queue, command->enqueued, queued, start,
                               end,           status != CL_COMPLETE, command->bytes, command->local_mem};
-    wire_begin(SAY_COMMAND);
-    wire_text(command->name);
-    wire_words(words, COUNT(words));
-    wire_size(command->global);
-    wire_size(command->local);
-    wire_post();
+    while (!send_record(command, words, COUNT(words)) && wire_make_room())
+        continue;
     return true;
 }
 
@@ -89,14 +101,16 @@ static void collect(struct queue *queue, bool last) {
 }
 
 static void collect_all(bool last) {
-    if (pending_count == 0)
-        return;
+    uint64_t start = host_time();
     for (struct queue *queue = waiting; queue; queue = queue->next_waiting)
         collect(queue, last);
-    wire_flush();
+    mail_spend(start);
 }
 
-void pending_collect(void) { collect_all(false); }
+void pending_collect(void) {
+    if (pending_count > 0)
+        collect_all(false);
+}
 
 static bool runs_ahead(const struct queue *queue) {
     pthread_mutex_lock(&state_lock);
@@ -123,14 +137,28 @@ void pending_catch_up(struct queue *queue) {
     }
 }
 
-uint64_t pending_collect_last(void) {
+/* Timings were sent as the program waited for its commands, so a process that
+ * never gets here loses only those that it did not wait for. */
+static void say_goodbye(void) {
+    if (wire_state != TASK_PROFILE || !locks_are_free())
+        return;
     collect_all(true);
-    return pending_count;
+    wire_make_room();
+    pthread_mutex_lock(&state_lock);
+    MAIL(SAY_GOODBYE, pending_count);
+    pthread_mutex_unlock(&state_lock);
 }
 
+/* The driver started earlier, so its own handlers run after this one. */
+static void watch_exit(void) { atexit(say_goodbye); }
+
 void pending_add(struct queue *queue, const struct command *command, cl_event event, bool owned) {
+    static pthread_once_t watching = PTHREAD_ONCE_INIT;
     static uint64_t added;
-    struct command *copy = queue ? malloc(sizeof *copy) : NULL;
+    if (command->profiled)
+        pthread_once(&watching, watch_exit);
+    size_t argument_bytes = command->argument_words * sizeof *command->arguments;
+    struct command *copy = queue ? malloc(sizeof *copy + argument_bytes) : NULL;
     if (!copy) {
         if (owned)
             next.clReleaseEvent(event);
@@ -139,8 +167,11 @@ void pending_add(struct queue *queue, const struct command *command, cl_event ev
     if (!owned)
         next.clRetainEvent(event);
     *copy = *command;
+    copy->arguments = (uint64_t *)(copy + 1);
+    if (argument_bytes > 0)
+        memcpy(copy->arguments, command->arguments, argument_bytes);
     copy->queue = queue->number;
-    copy->device_id = queue->device_id;
+    copy->device_id = queue->known.id;
     copy->event = event;
     copy->next = NULL;
 
@@ -160,7 +191,7 @@ void pending_add(struct queue *queue, const struct command *command, cl_event ev
 }
 
 /* The parent reports these, and the driver may not work in the child. */
-void pending_after_fork(void) {
+AFTER_FORK(forget_pending) {
     for (struct queue *queue = waiting; queue; queue = queue->next_waiting)
         queue->first = queue->last = NULL;
     pending_count = 0;

@@ -6,18 +6,24 @@
 #ifndef TUNEDB_PENDING_H
 #define TUNEDB_PENDING_H
 
+#include "protocol.h"
 #include "queue.h"
 
-/* How a launch that has a ticket went. */
-enum outcome { OUTCOME_TIMED, OUTCOME_REFUSED, OUTCOME_UNKNOWN };
-
 struct command {
-    uint64_t ticket; /* when tuning; the rest is for a profile */
+    bool profiled;
+    uint64_t site; /* a launch's */
+    struct size local;
 
+    /* When tuning. */
+    uint64_t scenario, work;
+    bool ordered; /* it was due to be timed, and is not just a launch that failed */
+
+    /* For a profile. */
     const char *name; /* a transfer's */
-    uint64_t site;    /* a launch's */
     uint64_t enqueued, bytes, local_mem;
-    struct size global, local;
+    struct size global;
+    uint64_t *arguments;
+    size_t argument_words;
 
     /* These belong to pending.c. */
     uint64_t queue, device_id;
@@ -37,9 +43,7 @@ void pending_collect(void);
  * before the first timing came. The newest keeps the device busy meanwhile. */
 void pending_catch_up(struct queue *queue);
 
-/* Collects for the last time, and returns the number of commands left. */
-uint64_t pending_collect_last(void);
-
-void report_outcome(uint64_t ticket, enum outcome outcome, uint64_t nanoseconds);
+/* Tells tunedb how a tuned launch went, and reports whether there was room in the mail. */
+bool pending_report(const struct command *command, enum outcome outcome, uint64_t nanoseconds);
 
 #endif

@@ -42,10 +42,7 @@ static bool adopt_loader(void *library) {
     FIND(clGetImageInfo)
     FIND(clGetKernelInfo)
     FIND(clGetKernelWorkGroupInfo)
-    FIND(clGetProgramInfo)
     FIND(clGetProgramBuildInfo)
-    FIND(clRetainProgram)
-    FIND(clReleaseProgram)
     FIND(clRetainEvent)
     FIND(clReleaseEvent)
 #undef FIND_HOOKED

@@ -4,10 +4,7 @@
 
 #include <string.h>
 
-#include "describe.h"
-#include "pending.h"
-#include "process.h"
-#include "shortcut.h"
+#include "lock.h"
 #include "wire.h"
 
 static struct table queues;
@@ -34,7 +31,7 @@ struct making {
 
 static struct making plan(cl_device_id device, cl_command_queue_properties flags) {
     bool lacks_times = wire_task() >= TASK_TUNE && !(flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE));
-    return (struct making){device, describe_device(device), .lacks_times = lacks_times};
+    return (struct making){device, device_describe(device), .lacks_times = lacks_times};
 }
 
 static bool needs_rewriting(const struct making *m) { return m->lacks_times && !m->known.switchable; }
@@ -47,16 +44,16 @@ static struct queue *remember(cl_command_queue handle, const struct making *m) {
     bool turned_on = m->lacks_times && m->known.switchable && set_profiling(handle, true);
     cl_command_queue_properties flags = 0;
     next.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof flags, &flags, NULL);
-    bool switched = turned_on && wire_task() == TASK_TUNE && set_profiling(handle, false);
+    bool switched = turned_on && wire_task() != TASK_PROFILE && set_profiling(handle, false);
 
     pthread_mutex_lock(&state_lock);
-    shortcut_forget_all();
     struct queue *queue = table_add(&queues, handle, sizeof *queue);
     if (queue) {
         if (!queue->number || queue->device != m->device)
             queue->number = ++numbered;
         queue->device = m->device;
-        queue->device_id = m->known.id;
+        queue->known = m->known;
+        queue->references = 1;
         queue->timed = turned_on || flags & CL_QUEUE_PROFILING_ENABLE;
         queue->hidden = turned_on || m->rewritten;
         queue->switched = switched;
@@ -69,18 +66,23 @@ static struct queue *remember(cl_command_queue handle, const struct making *m) {
     return queue;
 }
 
-struct queue *queue_find(cl_command_queue handle) {
+static struct queue *find_live(cl_command_queue handle) {
     struct queue *queue = table_find(&queues, handle);
+    return queue && queue->references > 0 ? queue : NULL;
+}
+
+struct queue *queue_find(cl_command_queue handle) {
+    struct queue *queue = find_live(handle);
     cl_device_id device;
     /* An extension may have made it. */
     if (!queue && handle &&
         next.clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL) == CL_SUCCESS)
-        queue = remember(handle, &(struct making){.device = device, .known = describe_device(device)});
-    return queue && queue->device_id ? queue : NULL;
+        queue = remember(handle, &(struct making){.device = device, .known = device_describe(device)});
+    return queue && queue->known.id ? queue : NULL;
 }
 
 static struct queue *if_hidden(cl_command_queue handle) {
-    struct queue *queue = table_find(&queues, handle);
+    struct queue *queue = find_live(handle);
     return queue && queue->hidden ? queue : NULL;
 }
 
@@ -154,7 +156,7 @@ cl_int CL_API_CALL hook_clGetCommandQueueInfo(cl_command_queue handle, cl_comman
 cl_int CL_API_CALL hook_clSetCommandQueueProperty(cl_command_queue handle, cl_command_queue_properties properties,
                                                   cl_bool enable, cl_command_queue_properties *old_properties) {
     cl_int status = next.clSetCommandQueueProperty(handle, properties, enable, old_properties);
-    struct queue *queue = table_find(&queues, handle);
+    struct queue *queue = find_live(handle);
     if (!queue || status != CL_SUCCESS)
         return status;
     if (queue->hidden && old_properties)
@@ -175,7 +177,18 @@ cl_int CL_API_CALL hook_clGetEventProfilingInfo(cl_event event, cl_profiling_inf
     return next.clGetEventProfilingInfo(event, name, size, value, size_ret);
 }
 
-cl_int CL_API_CALL hook_clReleaseCommandQueue(cl_command_queue queue) {
-    pending_collect();
-    return next.clReleaseCommandQueue(queue);
+/* The driver's count cannot tell when the program is done with a queue, because
+ * events hold references too. */
+cl_int CL_API_CALL hook_clRetainCommandQueue(cl_command_queue handle) {
+    struct queue *queue = find_live(handle);
+    if (queue)
+        queue->references++;
+    return next.clRetainCommandQueue(handle);
+}
+
+cl_int queue_release(cl_command_queue handle) {
+    struct queue *queue = find_live(handle);
+    if (queue)
+        queue->references--;
+    return next.clReleaseCommandQueue(handle);
 }

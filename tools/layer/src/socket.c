@@ -76,9 +76,22 @@ bool socket_send(const void *data, size_t bytes) {
     return true;
 }
 
-bool socket_receive(void *data, size_t bytes) {
+static ssize_t receive_some(void *data, size_t bytes, int *passed) {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof *passed)];
+    struct msghdr message = {.msg_iov = &(struct iovec){data, bytes},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = passed ? sizeof control : 0};
+    ssize_t received = recvmsg(descriptor, &message, MSG_CMSG_CLOEXEC);
+    const struct cmsghdr *rights = received > 0 && passed ? CMSG_FIRSTHDR(&message) : NULL;
+    if (rights && rights->cmsg_type == SCM_RIGHTS)
+        memcpy(passed, CMSG_DATA(rights), sizeof *passed);
+    return received;
+}
+
+bool socket_receive(void *data, size_t bytes, int *passed) {
     for (size_t done = 0; done < bytes;) {
-        ssize_t received = wait_for(POLLIN) ? recv(descriptor, (char *)data + done, bytes - done, 0) : -1;
+        ssize_t received = wait_for(POLLIN) ? receive_some((char *)data + done, bytes - done, passed) : -1;
         if (received <= 0)
             return false;
         done += (size_t)received;

@@ -9,7 +9,8 @@
 /* Connects to a name in Linux's abstract namespace, served by the same user. */
 bool socket_open(const char *name);
 bool socket_send(const void *data, size_t bytes);
-bool socket_receive(void *data, size_t bytes);
+/* A descriptor that comes with the bytes is put in *passed, unless that is NULL. */
+bool socket_receive(void *data, size_t bytes, int *passed);
 void socket_close(void);
 
 #endif

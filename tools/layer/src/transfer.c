@@ -30,7 +30,7 @@ static bool recorded(struct transfer *t, cl_command_queue queue, cl_int status) 
 }
 
 static void record(const struct transfer *t, const char *name, uint64_t bytes) {
-    struct command command = {.name = name, .enqueued = t->enqueued, .bytes = bytes};
+    struct command command = {.profiled = true, .name = name, .enqueued = t->enqueued, .bytes = bytes};
     pending_add(t->queue, &command, *t->event, t->event == &t->own);
 }
 

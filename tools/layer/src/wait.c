@@ -19,3 +19,8 @@ cl_int CL_API_CALL hook_clGetEventInfo(cl_event event, cl_event_info name, size_
         pending_collect();
     return status;
 }
+
+cl_int CL_API_CALL hook_clReleaseCommandQueue(cl_command_queue queue) {
+    pending_collect();
+    return queue_release(queue);
+}

@@ -4,32 +4,35 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "process.h"
+#include "lock.h"
+#include "mail.h"
 #include "socket.h"
 
-enum { NOT_CONNECTED = -1, FLUSH_BYTES = 32 << 10 };
+_Atomic int wire_state = NOT_CONNECTED;
 
-static atomic_int task = NOT_CONNECTED;
-
-/* The messages not yet sent. The last starts at opened. */
+/* The question that is being written. */
 static struct {
     char *bytes;
-    size_t length, room, opened;
+    size_t length, room;
 } out;
 
 static int saved_errno, saved_cancel_state;
+static uint64_t locked_at;
 
 static void lock(void) {
     int error = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&wire_lock);
+    locked_at = host_time();
     saved_errno = error;
     saved_cancel_state = cancel_state;
 }
 
 static void unlock(void) {
     int error = saved_errno, cancel_state = saved_cancel_state;
+    mail_spend(locked_at);
     pthread_mutex_unlock(&wire_lock);
     pthread_setcancelstate(cancel_state, NULL);
     errno = error;
@@ -37,12 +40,12 @@ static void unlock(void) {
 
 static void give_up(void) {
     socket_close();
-    task = TASK_NONE;
+    wire_state = TASK_NONE;
     out.length = 0;
 }
 
 static void put(const void *bytes, size_t length) {
-    if (task == TASK_NONE || length == 0)
+    if (wire_state == TASK_NONE || length == 0)
         return;
     if (out.length + length > out.room) {
         size_t room = 2 * (out.length + length);
@@ -71,85 +74,73 @@ void wire_bytes(const void *bytes, size_t length) {
 
 void wire_text(const char *text) { wire_bytes(text, text ? strlen(text) : 0); }
 
-static void open_message(enum message type) {
+static void open_question(enum message type) {
     wire_word(type);
     wire_word(0);
-    out.opened = out.length;
 }
 
-static void close_message(void) {
-    uint64_t length = out.length - out.opened;
-    if (task != TASK_NONE)
-        memcpy(out.bytes + out.opened - sizeof length, &length, sizeof length);
-}
-
-static void send_all(void) {
-    if (out.length > 0 && !socket_send(out.bytes, out.length))
-        give_up();
-    out.length = 0;
-}
-
-static void exchange(void *reply, size_t bytes) {
-    close_message();
-    send_all();
-    if (task == TASK_NONE || !socket_receive(reply, bytes)) {
+static void exchange(void *reply, size_t bytes, int *passed) {
+    uint64_t length = out.length - 2 * sizeof length;
+    if (wire_state != TASK_NONE)
+        memcpy(out.bytes + sizeof length, &length, sizeof length);
+    if (wire_state == TASK_NONE || !socket_send(out.bytes, out.length) || !socket_receive(reply, bytes, passed)) {
         give_up();
         memset(reply, 0, bytes);
     }
+    out.length = 0;
 }
 
-static void connect_to_tunedb(void) {
+static void greet(void) {
     const char *name = secure_getenv("TUNEDB_LAYER_SOCKET");
-    uint64_t wanted = TASK_NONE;
+    uint64_t task = TASK_NONE;
+    int memory = -1;
     if (name && socket_open(name)) {
-        open_message(SAY_HELLO);
+        open_question(ASK_HELLO);
         wire_word(WIRE_VERSION);
-        exchange(&wanted, sizeof wanted);
+        wire_word(sizeof *mailbox);
+        exchange(&task, sizeof task, &memory);
     }
-    if (wanted == TASK_NONE)
+    if (task != TASK_NONE && mail_open(memory))
+        wire_state = (int)task;
+    else
         give_up();
-    task = (int)wanted;
+    if (memory >= 0)
+        close(memory);
 }
 
-enum task wire_task(void) {
-    if (task == NOT_CONNECTED) {
-        process_watch();
-        lock();
-        if (task == NOT_CONNECTED)
-            connect_to_tunedb();
-        unlock();
-    }
-    return (enum task)task;
+enum task wire_connect(void) {
+    lock();
+    if (wire_state == NOT_CONNECTED)
+        greet();
+    unlock();
+    return (enum task)wire_state;
 }
-
-bool wire_connected(void) { return task > TASK_NONE; }
 
 void wire_begin(enum message type) {
     wire_task();
     lock();
-    open_message(type);
-}
-
-void wire_post(void) {
-    close_message();
-    if (out.length >= FLUSH_BYTES)
-        send_all();
-    unlock();
-}
-
-void wire_flush(void) {
-    lock();
-    send_all();
-    unlock();
+    open_question(type);
 }
 
 void wire_ask(void *reply, size_t bytes) {
-    exchange(reply, bytes);
+    exchange(reply, bytes, NULL);
     unlock();
 }
 
+uint64_t wire_ask_word(void) {
+    uint64_t word;
+    wire_ask(&word, sizeof word);
+    return word;
+}
+
+bool wire_make_room(void) {
+    wire_begin(ASK_ROOM);
+    return wire_ask_word();
+}
+
 /* The child makes a connection of its own if it goes on to use OpenCL. */
-void wire_after_fork(void) {
+AFTER_FORK(disconnect) {
     give_up();
-    task = NOT_CONNECTED;
+    mailbox = NULL;
+    wire_state = NOT_CONNECTED;
 }
