@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dgraph-io/badger/v4"
+
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -34,9 +36,10 @@ func ParseMode(name string) (Mode, error) {
 type Option func(*settings)
 
 type settings struct {
-	db     tunedb.Options
-	mode   Mode
-	misses bool
+	db        tunedb.Options
+	mode      Mode
+	misses    bool
+	nilBadger bool // a slip that must not put the data on the disk
 }
 
 // WithMode sets the mode of the sites that name none.
@@ -44,6 +47,14 @@ func WithMode(mode Mode) Option { return func(s *settings) { s.mode = mode } }
 
 // WithLogger sends warnings to a logger other than [slog.Default].
 func WithLogger(logger *slog.Logger) Option { return func(s *settings) { s.db.Logger = logger } }
+
+// WithBadger keeps everything in the host's own Badger and touches no file, so
+// the database is in memory, encrypted or synced if db is. Only keys that start
+// with "!tunedb!" are used. Several tuners may share db. Closing one leaves db
+// open; close them all before it. The directory given to [Open] must be empty.
+func WithBadger(db *badger.DB) Option {
+	return func(s *settings) { s.db.Badger, s.nilBadger = db, db == nil }
+}
 
 // WithBase lays a read-only database directory under the writable one.
 func WithBase(dir string) Option {

@@ -42,11 +42,15 @@ type Tuner struct {
 
 // Open opens the database in dir, or if that is empty in $TUNEDB_DIR, or else in
 // the user's cache directory. It takes no lock and writes nothing. A directory
-// that cannot be written is served as it is, with a warning.
+// that cannot be written is served as it is, with a warning. For the host's own
+// Badger in place of a directory, see [WithBadger].
 func Open(dir string, options ...Option) (*Tuner, error) {
 	var s settings
 	for _, option := range options {
 		option(&s)
+	}
+	if s.nilBadger {
+		return nil, errors.New("WithBadger was given nil")
 	}
 	s.db.Logger = cmp.Or(s.db.Logger, slog.Default())
 	mode, err := ParseMode(cmp.Or(string(s.mode), os.Getenv("TUNEDB_MODE"), string(Learn)))
@@ -185,7 +189,7 @@ func (t *Tuner) syncUntilStopped() {
 			continue // the database has warned of it
 		}
 		if err != nil && !failing {
-			t.log.Warn("tunedb cannot keep in step with its directory, and keeps trying", "error", err)
+			t.log.Warn("tunedb cannot keep in step with its database, and keeps trying", "error", err)
 		}
 		failing = err != nil
 	}

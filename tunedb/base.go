@@ -1,12 +1,15 @@
 package tunedb
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/tunedb/tunedb/tunedb/internal/badgerengine"
 	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
@@ -56,6 +59,9 @@ func (b *bases) openPath(path string, log *engine.Log) (stack.Stack, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
+	if isHostsBadger(path) {
+		return copyBadger(path, log)
+	}
 	base := store.New(path, log)
 	b.stores = append(b.stores, base)
 	if err := base.Load(); err != nil {
@@ -67,6 +73,25 @@ func (b *bases) openPath(path string, log *engine.Log) (stack.Stack, error) {
 	}
 	defer v.Release() // the store holds it until it is closed
 	return v.Layers, nil
+}
+
+// copyBadger reads a host's Badger into memory, since holding it open would lock the host out.
+func copyBadger(dir string, log *engine.Log) (stack.Stack, error) {
+	e, err := badgerengine.OpenDir(dir, true, log)
+	if err != nil {
+		return nil, err
+	}
+	defer e.Close()
+	v, err := e.View()
+	if err != nil {
+		return nil, err
+	}
+	defer v.Release()
+	t, err := table.InMemory(dir, func(out io.Writer) error { return v.Layers.Write(context.Background(), out, nil) })
+	if err != nil {
+		return nil, err
+	}
+	return stack.Of(entry.Join, t), nil
 }
 
 func openBundle(name string, data []byte) (stack.Stack, error) {

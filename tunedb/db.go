@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"github.com/dgraph-io/badger/v4"
+
+	"github.com/tunedb/tunedb/tunedb/internal/badgerengine"
 	"github.com/tunedb/tunedb/tunedb/internal/bridge"
 	"github.com/tunedb/tunedb/tunedb/internal/direngine"
 	"github.com/tunedb/tunedb/tunedb/internal/engine"
@@ -30,6 +33,10 @@ var (
 
 // Options are the settings of a handle. The zero value suits a host.
 type Options struct {
+	// Badger is the host's own open Badger, to keep everything in instead of a
+	// directory. Only keys that start with "!tunedb!" are used, and no file is
+	// touched. Any number of handles may share it. Close them before it.
+	Badger *badger.DB
 	// ReadOnly refuses writes.
 	ReadOnly bool
 	// Logger gets each warning once. The default is [slog.Default].
@@ -77,6 +84,9 @@ func DefaultDir() (string, error) {
 // no lock, and a handle writes nothing, not even the directory, until it is
 // asked to. If the directory cannot be written or determined, the database is
 // read-only, with one warning. A bundle or a backup opens read-only too.
+//
+// With [Options.Badger], dir must be empty. If dir is the directory of a host's
+// Badger, Open opens that, or returns [ErrLocked] while another process has.
 func Open(dir string, o Options) (*DB, error) {
 	db := &DB{log: engine.NewLog(cmp.Or(o.Logger, slog.Default()))}
 	unwritable, err := db.openEngine(dir, o)
@@ -102,11 +112,21 @@ func Open(dir string, o Options) (*DB, error) {
 
 // openEngine sets the engine, and returns the reason if that takes no writes.
 func (db *DB) openEngine(dir string, o Options) (unwritable, err error) {
+	if o.Badger != nil {
+		if dir != "" {
+			return nil, fmt.Errorf("a database is in Badger or in a directory, and both were given (%s)", dir)
+		}
+		db.dir = o.Badger.Opts().Dir
+		return db.useBadger(badgerengine.Open(o.Badger, db.log))
+	}
 	if dir == "" {
 		dir, unwritable = DefaultDir()
 	}
 	if unwritable == nil {
 		db.dir, unwritable = filepath.Abs(dir) // the host may change its working directory
+	}
+	if isHostsBadger(db.dir) {
+		return db.useBadger(badgerengine.OpenDir(db.dir, o.ReadOnly, db.log))
 	}
 	db.noDir = unwritable
 	e, err := direngine.Open(db.dir, db.log)
@@ -121,7 +141,17 @@ func (db *DB) openEngine(dir string, o Options) (unwritable, err error) {
 	return unwritable, nil
 }
 
-// Dir returns the database's absolute path, or "" if it could not be determined.
+func (db *DB) useBadger(e *badgerengine.Engine, openErr error) (unwritable, err error) {
+	if openErr != nil {
+		return nil, openErr
+	}
+	db.engine = e
+	return e.Writable(), nil
+}
+
+func isHostsBadger(dir string) bool { return badgerengine.IsDir(dir) && !direngine.Owns(dir) }
+
+// Dir returns the database's path, or "" if it has none or that could not be determined.
 func (db *DB) Dir() string { return db.dir }
 
 // Writable reports whether the handle takes writes.
@@ -148,6 +178,8 @@ func (db *DB) Close() error {
 
 // Fold moves the spool into the snapshot, and brings the mirror up to date with
 // that. It waits for the lock until ctx ends, and a minute at most.
+//
+// In a host's Badger there is nothing to fold.
 //
 // Hosts need not call it, since a handle folds the spool by itself. It opens
 // Badger, which ends the process if the disk fills up just then.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"log/slog"
 	"maps"
 	"os"
 	"os/exec"
@@ -48,11 +47,9 @@ var upkeep = []struct {
 	{"forget --all", true, func(ctx context.Context, db *tunedb.DB) error { return second(db.Forget(ctx, tunedb.Filter{})) }},
 }
 
-func second[T any](_ T, err error) error { return err }
-
 func init() {
 	roles["upkeep"] = func(dir string, command int) error {
-		db, err := tunedb.Open(dir, tunedb.Options{FoldOnClose: true, Logger: slog.New(slog.DiscardHandler)})
+		db, err := tunedb.Open(dir, tunedb.Options{FoldOnClose: true, Logger: dbtest.Quiet})
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 // Stats counts what a database and its bases hold, and the directory's files.
 type Stats struct {
 	Dir          string `json:"dir"`
+	Engine       string `json:"engine"` // "directory" or "badger"
 	Format       int    `json:"format"`
 	Devices      int    `json:"devices"`
 	Kernels      int    `json:"kernels"`
@@ -59,6 +60,7 @@ func (db *DB) Stats() (Stats, error) {
 		}
 	}
 	u := db.engine.Usage()
+	s.Engine = u.Engine
 	s.Spool, s.Snapshot, s.Record = Usage(u.Spool), Usage(u.Snapshot), Usage(u.Badger)
 	return s, nil
 }

@@ -20,7 +20,7 @@ var layers = []struct{ packages, mustNotKnow []string }{
 	{[]string{"skel"}, []string{"trainer", "github.com/dgraph-io"}},
 	{[]string{"opencl/cltune", "opencl/profile", "internal/cltest"}, []string{"github.com/dgraph-io"}},
 	{[]string{"trainer"}, []string{"github.com/ebitengine", "github.com/dgraph-io"}},
-	{[]string{"lookup"}, []string{"github.com/sjwhitworth", "github.com/dgraph-io"}},
+	{[]string{"lookup"}, []string{"github.com/sjwhitworth"}},
 	{[]string{"tunedb/format", "tunedb/fleet"}, nil},
 	{[]string{"tunedb"}, []string{"opencl"}},
 	{[]string{"opencl"}, nil},

@@ -134,6 +134,11 @@ func race(t *testing.T, s store) {
 	}
 }
 
+func TestBothEnginesPassOneSuite(t *testing.T) {
+	dbtest.AgainOnBadger(t, TestDirectory, TestABadBatchIsSkippedByNameAndTriedAgain, TestAnEmptiedStoreIsFilledAgain,
+		TestWhatIsPulledIsRelayedAndWhatIsForgottenStaysSo, TestOnlyMeasurementsLeaveTheMachineUnlessAsked)
+}
+
 func TestDirectory(t *testing.T) {
 	exchange(t, directory(t))
 	race(t, store{t: t, url: "file://" + filepath.ToSlash(t.TempDir())})

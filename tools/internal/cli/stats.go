@@ -39,10 +39,10 @@ func (a *app) printStats(s *tunedb.Stats) error {
 	}
 	w := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
 	for _, row := range [][2]any{
-		{"directory", s.Dir}, {"format", s.Format}, {"devices", s.Devices}, {"kernels", s.Kernels},
+		{"directory", s.Dir}, {"engine", s.Engine}, {"format", s.Format}, {"devices", s.Devices}, {"kernels", s.Kernels},
 		{"scenarios", s.Scenarios}, {"measurements", s.Measurements}, {"failures", s.Failures},
 		{"timings", s.Timings}, {"origins", s.Origins}, {"pins", s.Pins}, {"misses", s.Misses}, {"models", s.Models},
-		{"spool", usage(s.Spool)}, {"snapshot", usage(s.Snapshot)}, {"record", usage(s.Record)},
+		{"spool", usage(s.Spool)}, {"snapshot", usage(s.Snapshot)}, {"badger", usage(s.Record)},
 	} {
 		fmt.Fprintf(w, "%v\t%v\n", row[0], row[1])
 	}

@@ -23,6 +23,9 @@ import (
 // Device is the device of every [Scenario].
 var Device = tune.Device{Name: "Test GPU", Driver: "1.0", ComputeUnits: 8, MaxWorkGroupSize: 1024}
 
+// Quiet drops warnings.
+var Quiet = slog.New(slog.DiscardHandler)
+
 // Scenario returns a scenario of a kernel with a source.
 func Scenario(kernel string, extents ...int) tune.Scenario {
 	source := fmt.Sprintf("__kernel void %s(__global float *secret) {}", kernel)
@@ -78,7 +81,7 @@ func OpenLogged(tb testing.TB, dir string, o tunedb.Options) (*tunedb.DB, *Log) 
 	tb.Helper()
 	log := new(Log)
 	o.Logger = slog.New(slog.NewTextHandler(log, nil))
-	db, err := tunedb.Open(dir, o)
+	db, err := open(tb, dir, o)
 	Must(tb, err)
 	tb.Cleanup(func() { db.Close() })
 	return db, log
@@ -87,7 +90,7 @@ func OpenLogged(tb testing.TB, dir string, o tunedb.Options) (*tunedb.DB, *Log) 
 // Check returns the damage in a directory.
 func Check(tb testing.TB, dir string) []tunedb.Damage {
 	tb.Helper()
-	db, err := tunedb.Open(dir, tunedb.Options{ReadOnly: true, Logger: slog.New(slog.DiscardHandler)})
+	db, err := open(tb, dir, tunedb.Options{ReadOnly: true, Logger: Quiet})
 	Must(tb, err)
 	defer db.Close()
 	found, err := db.Check(context.Background()) // the test's own context ends before its cleanup

@@ -6,10 +6,12 @@ package direngine
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"sync"
 
 	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
+	"github.com/tunedb/tunedb/tunedb/internal/mirror"
 	"github.com/tunedb/tunedb/tunedb/internal/stack"
 	"github.com/tunedb/tunedb/tunedb/internal/store"
 	"github.com/tunedb/tunedb/tunedb/internal/table"
@@ -38,6 +40,12 @@ func Open(path string, log *engine.Log) (*Engine, error) {
 	}
 	log.Warn("the tuning database cannot be read", err)
 	return e, nil
+}
+
+// Owns reports whether a path is a database's directory, or the mirror in one.
+func Owns(path string) bool {
+	format, _ := store.New(path, nil).Format()
+	return format > 0 || filepath.Base(path) == mirror.DirName
 }
 
 // Writable reports why the directory cannot be written or created, or nil.
@@ -104,6 +112,7 @@ func (e *Engine) Join(entries *stack.Sorter) (bool, error) {
 
 // Usage implements [engine.Engine].
 func (e *Engine) Usage() (u engine.Usage) {
+	u.Engine = "directory"
 	if v, err := e.store.View(); err == nil {
 		defer v.Release()
 		u.Snapshot = engine.Part{Files: len(v.Segments()), Bytes: store.Size(v.Segments())}

@@ -70,7 +70,10 @@ type View struct {
 }
 
 // Usage is the room that each part of a database takes.
-type Usage struct{ Spool, Snapshot, Badger Part }
+type Usage struct {
+	Engine                  string // its name, for users
+	Spool, Snapshot, Badger Part
+}
 
 // A Part is some files.
 type Part struct {
