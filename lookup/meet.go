@@ -98,6 +98,9 @@ func (s *Site) markIllegal(c *cell) {
 		if c.recordable && (s.limits.CUDA || !s.limits.Ragged && grid.RoundUp(candidate.local) != grid || candidate.local.Dims() > c.space.dims) && s.check(candidate, grid) != nil {
 			c.learner.Marks[slot] = learn.Illegal
 		}
+		if s.allows != nil && candidate.index >= 0 && !s.allows(c.key.dataset, candidate.index) {
+			c.learner.Marks[slot] = learn.Illegal
+		}
 	}
 	if last := c.space.lastResort; last != learn.None {
 		c.learner.Mark(last, learn.LastResort)

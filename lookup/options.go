@@ -80,6 +80,7 @@ type siteSettings struct {
 	candidates []tune.Config
 	stored     bool
 	dividing   bool
+	allows     func(tune.Dataset, int) bool
 	params     []string
 	timer      tune.Timer
 	localBytes func(tune.Size) int64
@@ -97,6 +98,13 @@ func LogMisses() SiteOption { return func(s *siteSettings) { s.misses = true } }
 // answer when nothing better is known.
 func Candidates(configs ...tune.Config) SiteOption {
 	return func(s *siteSettings) { s.candidates = append(s.candidates, configs...) }
+}
+
+// Allowing rules out, for each dataset, those [Candidates] for whose index allows
+// returns false. It must allow one, and give the same answer each time. It may be
+// called from any goroutine, and must not use the site.
+func Allowing(allows func(dataset tune.Dataset, candidate int) bool) SiteOption {
+	return func(s *siteSettings) { s.allows = allows }
 }
 
 // StoredParams makes the site answer with whatever configurations are stored

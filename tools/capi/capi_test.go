@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { nativetest.Main(m) }
 func TestAPI(t *testing.T) {
 	bin := filepath.Dir(nativetest.Library(t))
 	program := nativetest.C(t, "api", "-Itools/capi", "-L"+bin, "-Wl,-rpath,"+bin, "-ltunedb")
-	for _, name := range []string{"learns", "sizes", "misuse", "versions", "forks", "warns"} {
+	for _, name := range []string{"learns", "sizes", "misuse", "versions", "launches", "cuda", "forks", "warns"} {
 		t.Run(name, func(t *testing.T) {
 			if result := nativetest.NewShell(t).Run(program, name); result.Err != "" {
 				t.Errorf("the library printed %q", result.Err)

@@ -13,7 +13,7 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// maxList bounds a list of bases or features, far above real use.
+// maxList bounds a list of bases, features or arguments, far above real use.
 const maxList = 4096
 
 func sliceOf[T any](first *T, count C.size_t, name string) ([]T, error) {
@@ -54,11 +54,25 @@ func deviceOf(d *C.tunedb_device) tune.Device {
 	}
 }
 
-func kernelOf(k *C.tunedb_kernel) tune.Kernel {
-	return tune.Kernel{
-		Name: C.GoString(k.name), Source: C.GoString(k.source), Options: C.GoString(k.options),
-		MaxWorkGroupSize: signed(k.max_workgroup_size), RequiredSize: sizeOf(k.required_size), LocalMemBytes: int64(k.local_mem_bytes),
+func kernelOf(k *C.tunedb_kernel) (tune.Kernel, error) {
+	languages := [...]tune.Language{C.TUNEDB_LANGUAGE_OPENCL: tune.OpenCL, C.TUNEDB_LANGUAGE_CUDA: tune.CUDA}
+	if uint64(k.language) >= uint64(len(languages)) {
+		return tune.Kernel{}, fmt.Errorf("language %d is no tunedb_language", k.language)
 	}
+	return tune.Kernel{
+		Name: C.GoString(k.name), Source: C.GoString(k.source), Options: C.GoString(k.options), Language: languages[k.language],
+		MaxWorkGroupSize: signed(k.max_workgroup_size), RequiredSize: sizeOf(k.required_size), LocalMemBytes: int64(k.local_mem_bytes),
+	}, nil
+}
+
+// launchOf joins a dataset and a launch, which may be nil. Its arguments stay in the caller's memory.
+func launchOf(d *C.tunedb_dataset, l *C.tunedb_launch) (launch tune.Launch, err error) {
+	if launch.Dataset, err = datasetOf(d); err != nil || l == nil {
+		return launch, err
+	}
+	launch.Own, launch.HasOwn = sizeOf(l.own), l.has_own != 0
+	launch.Args, err = sliceOf((*float64)(unsafe.Pointer(l.args)), l.arg_count, "args")
+	return launch, err
 }
 
 func datasetOf(d *C.tunedb_dataset) (tune.Dataset, error) {

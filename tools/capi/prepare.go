@@ -18,7 +18,13 @@ import (
 
 //export goPrepare
 func goPrepare(handle C.uintptr_t, d *C.tunedb_device, k *C.tunedb_kernel, o *C.tunedb_site_options, out *C.uintptr_t) C.tunedb_status {
-	return with(handle, "tuner", func(t *tuner) error { return t.prepare(deviceOf(d), kernelOf(k), o, out) })
+	return with(handle, "tuner", func(t *tuner) error {
+		kernel, err := kernelOf(k)
+		if err != nil {
+			return err
+		}
+		return t.prepare(deviceOf(d), kernel, o, out)
+	})
 }
 
 //export goPrepareCL
@@ -83,10 +89,13 @@ func (s *site) optionsOf(o *C.tunedb_site_options, device tune.Device) ([]lookup
 		if err := json.Unmarshal([]byte(text), &candidates); err != nil {
 			return nil, fmt.Errorf("candidates must be a JSON array of objects: %w", err)
 		}
-		options = append(options, lookup.Candidates(candidates...))
+		options, s.candidates = append(options, lookup.Candidates(candidates...), lookup.Allowing(s.allows)), len(candidates)
 	}
 	if o.stored_params != nil {
 		options = append(options, lookup.StoredParams(commaList(C.GoString(o.stored_params))...))
+	}
+	if o.dividing != 0 {
+		options = append(options, lookup.DividingSizes())
 	}
 	if o.log_misses != 0 {
 		options = append(options, lookup.LogMisses())

@@ -32,6 +32,8 @@ type site struct {
 	tuner       *tuner
 	callback    gate
 	firstTicket uint64
+	candidates  int
+	allowed     sync.Map // from a restricted dataset to a bool for each candidate
 
 	mu sync.Mutex
 	// C cannot hold a Go pointer, so it gets a ticket to this ring of choices.
@@ -44,48 +46,94 @@ type site struct {
 type configTexts struct{ json, defines *C.char }
 
 //export goChoose
-func goChoose(handle C.uintptr_t, d *C.tunedb_dataset, out *C.tunedb_choice) C.tunedb_status {
-	return withDataset(handle, d, func(s *site, dataset tune.Dataset) error { return s.give(s.Choose(dataset), out) })
+func goChoose(handle C.uintptr_t, d *C.tunedb_dataset, l *C.tunedb_launch, out *C.tunedb_choice) C.tunedb_status {
+	return withLaunch(handle, d, l, func(s *site, launch tune.Launch) error { return s.give(s.ChooseFor(launch), out) })
 }
 
 //export goBest
-func goBest(handle C.uintptr_t, d *C.tunedb_dataset, out *C.tunedb_choice) C.tunedb_status {
-	return withDataset(handle, d, func(s *site, dataset tune.Dataset) error { return s.give(s.Best(dataset), out) })
+func goBest(handle C.uintptr_t, d *C.tunedb_dataset, l *C.tunedb_launch, out *C.tunedb_choice) C.tunedb_status {
+	return withLaunch(handle, d, l, func(s *site, launch tune.Launch) error { return s.give(s.BestFor(launch), out) })
 }
 
 //export goInsist
-func goInsist(handle C.uintptr_t, d *C.tunedb_dataset, text *C.char, out *C.tunedb_choice) C.tunedb_status {
-	return withDataset(handle, d, func(s *site, dataset tune.Dataset) error {
+func goInsist(handle C.uintptr_t, d *C.tunedb_dataset, l *C.tunedb_launch, text *C.char, out *C.tunedb_choice) C.tunedb_status {
+	return withLaunch(handle, d, l, func(s *site, launch tune.Launch) error {
 		var config tune.Config
 		if err := json.Unmarshal([]byte(C.GoString(text)), &config); err != nil {
 			return fmt.Errorf("config must be a JSON object: %w", err)
 		}
-		choice, found := s.Insist(dataset, config)
+		choice, found := s.InsistFor(launch, config)
 		if !found {
-			return fmt.Errorf("%v is no legal candidate for dataset %v", config, dataset)
+			return fmt.Errorf("%v is no legal candidate for dataset %v", config, launch.Dataset)
 		}
 		return s.give(choice, out)
 	})
 }
 
 //export goExplain
-func goExplain(handle C.uintptr_t, d *C.tunedb_dataset, out **C.char) C.tunedb_status {
-	return withDataset(handle, d, func(s *site, dataset tune.Dataset) error {
-		text, err := json.Marshal(s.Explain(dataset))
-		if err == nil {
-			*out = C.CString(string(text))
-		}
-		return withStatus(C.TUNEDB_ERROR_INTERNAL, err)
+func goExplain(handle C.uintptr_t, d *C.tunedb_dataset, l *C.tunedb_launch, out **C.char) C.tunedb_status {
+	return withLaunch(handle, d, l, func(s *site, launch tune.Launch) error {
+		return giveJSON(s.ExplainFor(launch), out)
 	})
 }
 
-func withDataset(handle C.uintptr_t, d *C.tunedb_dataset, work func(*site, tune.Dataset) error) C.tunedb_status {
+func giveJSON(value any, out **C.char) error {
+	text, err := json.Marshal(value)
+	if err == nil {
+		*out = C.CString(string(text))
+	}
+	return withStatus(C.TUNEDB_ERROR_INTERNAL, err)
+}
+
+//export goRestrict
+func goRestrict(handle C.uintptr_t, d *C.tunedb_dataset, first *C.size_t, count C.size_t) C.tunedb_status {
+	return withLaunch(handle, d, nil, func(s *site, launch tune.Launch) error {
+		if count == 0 || signed(count) > s.candidates {
+			return fmt.Errorf("a dataset cannot be restricted to %d of the site's %d candidates", count, s.candidates)
+		}
+		allowed := make([]bool, s.candidates)
+		for _, index := range unsafe.Slice(first, count) {
+			if signed(index) >= len(allowed) {
+				return fmt.Errorf("the site has no candidate %d", index)
+			}
+			allowed[index] = true
+		}
+		s.allowed.Store(launch.Dataset, allowed)
+		return nil
+	})
+}
+
+func (s *site) allows(dataset tune.Dataset, candidate int) bool {
+	allowed, restricted := s.allowed.Load(dataset)
+	return !restricted || allowed.([]bool)[candidate]
+}
+
+//export goShouldTime
+func goShouldTime(handle C.uintptr_t, ticket C.uint64_t) C.int {
+	return flagOf(choiceOf(handle, ticket).ShouldTime())
+}
+
+//export goTimeOneIn
+func goTimeOneIn(handle C.uintptr_t, ticket C.uint64_t) C.size_t {
+	return C.size_t(choiceOf(handle, ticket).TimeOneIn())
+}
+
+// choiceOf returns the zero choice, which is never timed, for a ticket that is not the site's.
+func choiceOf(handle C.uintptr_t, ticket C.uint64_t) (choice lookup.Choice) {
+	with(handle, "site", func(s *site) (err error) {
+		choice, err = s.redeem(uint64(ticket))
+		return err
+	})
+	return choice
+}
+
+func withLaunch(handle C.uintptr_t, d *C.tunedb_dataset, l *C.tunedb_launch, work func(*site, tune.Launch) error) C.tunedb_status {
 	return with(handle, "site", func(s *site) error {
-		dataset, err := datasetOf(d)
+		launch, err := launchOf(d, l)
 		if err != nil {
 			return err
 		}
-		return work(s, dataset)
+		return work(s, launch)
 	})
 }
 

@@ -89,6 +89,14 @@ typedef enum tunedb_timer {
     TUNEDB_TIMER_WALL = 1   /* the host's clock, around the launch and the wait */
 } tunedb_timer;
 
+/* What a kernel is written in. A CUDA site never leaves the size to the driver,
+ * and rounds the grid up to whole blocks. */
+typedef enum tunedb_language {
+    TUNEDB_LANGUAGE_DEFAULT = 0, /* CUDA if the source declares the kernel __global__ */
+    TUNEDB_LANGUAGE_OPENCL = 1,
+    TUNEDB_LANGUAGE_CUDA = 2
+} tunedb_language;
+
 typedef struct tunedb_options {
     size_t struct_size;
     const char *dir; /* by default $TUNEDB_DIR, then tunedb in the user's cache directory */
@@ -132,6 +140,7 @@ typedef struct tunedb_kernel {
     size_t max_workgroup_size; /* CL_KERNEL_WORK_GROUP_SIZE */
     size_t required_size[3];   /* CL_KERNEL_COMPILE_WORK_GROUP_SIZE */
     uint64_t local_mem_bytes;  /* local memory that does not depend on the size */
+    tunedb_language language;
 } tunedb_kernel;
 
 typedef struct tunedb_site_options {
@@ -155,6 +164,7 @@ typedef struct tunedb_site_options {
      * called on any thread until the site is released, and must not call this library. */
     uint64_t (*local_bytes)(const size_t local[3], void *user_data);
     void *user_data;
+    int dividing; /* keep to sizes that divide the dataset, for a CUDA kernel that checks no bounds */
 } tunedb_site_options;
 
 /* The signature of a kernel's input. Equal datasets share their measurements. */
@@ -170,6 +180,17 @@ typedef struct tunedb_dataset {
     size_t feature_count;
 } tunedb_dataset;
 
+/* What a host can tell of a launch beyond its dataset. Both make the answer better. */
+typedef struct tunedb_launch {
+    size_t struct_size;
+    /* The kernel's arguments in order, with NAN for one that is not known or is no
+     * number. Only those that set strides or the amount of work tell launches apart. */
+    const double *args;
+    size_t arg_count;
+    int has_own;
+    size_t own[3]; /* the work-group size that the host would have used; zeros for NULL */
+} tunedb_launch;
+
 /* An answer. It may be copied, and recorded later from any thread. Its texts last
  * until the site is released. */
 typedef struct tunedb_choice {
@@ -182,7 +203,7 @@ typedef struct tunedb_choice {
     const char *source;
     uint64_t time_ns; /* its measured time in this scenario, or zero */
     int index;        /* its place among the site's candidates, or -1 */
-    int settled;      /* little is left to learn, so timing one launch in 32 is enough */
+    int settled;      /* little is left to learn; see tunedb_should_time */
     uint64_t ticket;  /* the library's own */
 } tunedb_choice;
 
@@ -247,18 +268,46 @@ tunedb_status tunedb_best(tunedb_site *site, const tunedb_dataset *dataset, tune
 tunedb_status tunedb_insist(tunedb_site *site, const tunedb_dataset *dataset, const char *config,
                             tunedb_choice *choice);
 
+/* These are tunedb_choose, tunedb_best and tunedb_insist for one launch, which may be NULL. */
+tunedb_status tunedb_choose_for(tunedb_site *site, const tunedb_dataset *dataset, const tunedb_launch *launch,
+                                tunedb_choice *choice);
+tunedb_status tunedb_best_for(tunedb_site *site, const tunedb_dataset *dataset, const tunedb_launch *launch,
+                              tunedb_choice *choice);
+tunedb_status tunedb_insist_for(tunedb_site *site, const tunedb_dataset *dataset, const tunedb_launch *launch,
+                                const char *config, tunedb_choice *choice);
+
+/* Allows a dataset only the candidates at these places of the site's list. Call it
+ * before the dataset's first choice. */
+tunedb_status tunedb_restrict(tunedb_site *site, const tunedb_dataset *dataset, const size_t *indexes, size_t count);
+
+/* Says whether to time and record this launch: always while there is something to
+ * learn, now and then once the choice is settled, and never on a frozen site. */
+int tunedb_should_time(tunedb_site *site, const tunedb_choice *choice);
+
+/* Returns n, where tunedb_should_time is true about once in n calls, or 0 for never.
+ * A host may keep a settled choice for a random number of launches around n. */
+size_t tunedb_time_one_in(tunedb_site *site, const tunedb_choice *choice);
+
 /* Records a choice's time. A time of zero or over an hour is counted as rejected.
  * A site remembers its latest 65536 choices; an older one is an error. */
 tunedb_status tunedb_record(tunedb_site *site, const tunedb_choice *choice, uint64_t time_ns);
 
 /* Records why a choice gave no timing: "refused" by the driver, "wrong" in its
  * output, "inaccurate", "compile", "crashed", "timeout", "invalid" or "failed".
- * The next choice is the next best. */
+ * The next choice is the next best. Record the launch that works after it too,
+ * which tells a bad size from an outage of the device. */
 tunedb_status tunedb_record_failure(tunedb_site *site, const tunedb_choice *choice, const char *failure);
 
 /* Gives the evidence behind tunedb_best, as the JSON of "tunedb explain --json".
  * The caller frees it with free. */
 tunedb_status tunedb_explain(tunedb_site *site, const tunedb_dataset *dataset, char **json);
+tunedb_status tunedb_explain_for(tunedb_site *site, const tunedb_dataset *dataset, const tunedb_launch *launch,
+                                 char **json);
+
+/* Says what a kernel's source shows, with no need of a tuner. The JSON object has
+ * "language", "notes", "arguments", "uses_group_shape" (another size may change the
+ * results) and, for CUDA, "checks_bounds". The caller frees it with free. */
+tunedb_status tunedb_analyze(const tunedb_kernel *kernel, char **json);
 
 /* Returns the dataset with the given extents. */
 static inline tunedb_dataset tunedb_grid(size_t dims, const size_t *extents) {

@@ -1,4 +1,5 @@
 /* api CASE: checks one part of tunedb.h, and prints each expectation that fails. */
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -145,6 +146,55 @@ static void versions(void) {
     EXPECT(!strcmp(tunedb_version(), TUNEDB_VERSION));
 }
 
+static void launches(void) {
+    kernel.source = "kernel void k(global float *x, int step, int time) { x[get_global_id(0) * step] = time; }";
+    tunedb_site *site = prepare((tunedb_site_options){0});
+    double args[] = {NAN, 8, 1};
+    tunedb_launch launch = {sizeof launch, args, 3, .has_own = 1, .own = {25, 9}};
+    tunedb_choice choice = TUNEDB_INIT(tunedb_choice);
+    OK(tunedb_insist_for(site, &image, &launch, "{\"local_x\":25,\"local_y\":9}", &choice));
+    EXPECT(tunedb_should_time(site, &choice) && tunedb_time_one_in(site, &choice) == 1);
+    OK(tunedb_record(site, &choice, 5000));
+    args[2] = 1000; /* bears on nothing */
+    OK(tunedb_best_for(site, &image, &launch, &choice));
+    EXPECT(!strcmp(choice.source, "measured") && choice.local[0] == 25);
+    args[1] = 1;
+    OK(tunedb_choose_for(site, &image, &launch, &choice));
+    EXPECT(strcmp(choice.source, "measured"));
+    char *json;
+    OK(tunedb_explain_for(site, &image, &launch, &json));
+    EXPECT(strstr(json, "\"given\":true"));
+    free(json);
+    launch.args = NULL;
+    FAILS(tunedb_choose_for(site, &image, &launch, &choice), ARGUMENT, "args");
+
+    site = prepare((tunedb_site_options){.mode = TUNEDB_MODE_FROZEN, .candidates = tiles});
+    FAILS(tunedb_restrict(site, &image, (size_t[]){3}, 1), ARGUMENT, "no candidate 3");
+    OK(tunedb_restrict(site, &image, (size_t[]){2}, 1));
+    OK(tunedb_choose(site, &image, &choice));
+    EXPECT(choice.index == 2 && !tunedb_should_time(site, &choice) && !tunedb_should_time(NULL, &choice));
+}
+
+static void cuda(void) {
+    tunedb_choice choice = TUNEDB_INIT(tunedb_choice);
+    kernel.language = TUNEDB_LANGUAGE_CUDA;
+    OK(tunedb_choose(prepare((tunedb_site_options){0}), &image, &choice));
+    EXPECT(choice.local[0] && choice.global[0] % choice.local[0] == 0 && choice.global[0] * choice.global[1] > 999000);
+    OK(tunedb_choose(prepare((tunedb_site_options){.dividing = 1}), &image, &choice));
+    EXPECT(choice.local[0] && 1000 % choice.local[0] == 0 && 999 % choice.local[1] == 0);
+
+    /* A host of the first release has no language, whatever follows its struct. */
+    kernel.struct_size = offsetof(tunedb_kernel, language);
+    OK(tunedb_choose(prepare((tunedb_site_options){0}), &image, &choice));
+    EXPECT(choice.global[0] == 1000 && choice.global[1] == 999);
+
+    char *json;
+    kernel.source = "__global__ void k(int *x) { x[threadIdx.x] = 1; }";
+    OK(tunedb_analyze(&kernel, &json));
+    EXPECT(strstr(json, "\"language\":\"cuda\"") && strstr(json, "\"uses_group_shape\":true"));
+    free(json);
+}
+
 static void forks(void) {
     tunedb_site *site = prepare((tunedb_site_options){0});
     tunedb_choice choice = TUNEDB_INIT(tunedb_choice);
@@ -178,7 +228,8 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(learns), CASE(sizes), CASE(misuse), CASE(versions), CASE(forks), CASE(warns)};
+    } cases[] = {CASE(learns),   CASE(sizes), CASE(misuse), CASE(versions),
+                 CASE(launches), CASE(cuda),  CASE(forks),  CASE(warns)};
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             OK(tunedb_open(NULL, &tuner));

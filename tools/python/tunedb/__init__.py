@@ -5,15 +5,16 @@
         choice = site.choose((1920, 1080))
         site.record(choice, launch(choice.global_size, choice.local_size))
 
-`tunedb.opencl` does all of that for a PyOpenCL kernel. The work is done by
-libtunedb.so, which is loaded when the first Tuner is made and does not survive a
-fork: make tuners after forking, or use multiprocessing's "spawn" method.
+`tunedb.opencl`, `tunedb.cupy` and `tunedb.triton` do all of that for a kernel of
+PyOpenCL, CuPy or Triton, and each imports its library only when it is imported itself.
+The work is done by libtunedb.so, which is loaded when the first Tuner is made and does
+not survive a fork: make tuners after forking, or use multiprocessing's "spawn" method.
 """
 
 from ._library import Error
-from ._site import Site
-from ._tuner import SiteOptions, Tuner
-from ._types import Choice, Config, Dataset, Device, Failure, Kernel, Mode, Source
+from ._site import Launch, Site
+from ._tuner import SiteOptions, Tuner, analyze
+from ._types import Choice, Config, Dataset, Device, Failure, Kernel, Language, Mode, Source
 
 __all__ = [
     "Choice",
@@ -23,9 +24,12 @@ __all__ = [
     "Error",
     "Failure",
     "Kernel",
+    "Language",
+    "Launch",
     "Mode",
     "Site",
     "SiteOptions",
     "Source",
     "Tuner",
+    "analyze",
 ]

@@ -14,12 +14,11 @@ class Struct(ctypes.Structure):
     """A versioned struct. It takes str for text and any sequence for extents."""
 
     def __init__(self, **fields: object) -> None:
-        types = {field[0]: field[1] for field in self._fields_}
         super().__init__(ctypes.sizeof(self))
         for name, value in fields.items():
             if isinstance(value, str):
                 value = encode(value)
-            elif types[name] is Extents and isinstance(value, Sequence):
+            elif isinstance(value, Sequence) and not isinstance(value, bytes):
                 value = _extents(name, value)
             elif isinstance(value, int) and not 0 <= value < 2**63:
                 raise ValueError(f"{name} is {value}, which is negative or absurd")
@@ -30,6 +29,12 @@ def encode(text: str) -> bytes:
     if "\0" in text:
         raise ValueError(f"{text[:40]!r} holds a NUL")
     return text.encode(errors="surrogateescape")
+
+
+def enum(name: str, value: str | None, values: Sequence[str | None]) -> int:
+    if value not in values:
+        raise ValueError(f"{name} {value!r} is none of {', '.join(filter(None, values))}")
+    return values.index(value)
 
 
 def texts(items: Sequence[str]) -> ctypes.Array[c_char_p]:
@@ -85,6 +90,7 @@ class Kernel(Struct):
         ("max_workgroup_size", c_size_t),
         ("required_size", Extents),
         ("local_mem_bytes", c_uint64),
+        ("language", c_int),
     )
 
 
@@ -101,6 +107,7 @@ class SiteOptions(Struct):
         ("switch_cost_ns", c_uint64),
         ("local_bytes", LocalBytes),
         ("user_data", c_void_p),
+        ("dividing", c_int),
     )
 
 
@@ -114,6 +121,16 @@ class Dataset(Struct):
         ("feature_names", POINTER(c_char_p)),
         ("feature_values", POINTER(c_double)),
         ("feature_count", c_size_t),
+    )
+
+
+class Launch(Struct):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("args", POINTER(c_double)),
+        ("arg_count", c_size_t),
+        ("has_own", c_int),
+        ("own", Extents),
     )
 
 

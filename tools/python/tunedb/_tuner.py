@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger("tunedb")
 _MODES = (None, "frozen", "learn", "search")
+_LANGUAGES = (None, "opencl", "cuda")
 _TIMERS = ("event", "wall")
 
 
@@ -28,18 +29,13 @@ class SiteOptions(TypedDict, total=False):
     mode: Mode | None
     timer: Literal["event", "wall"]
     padded: bool
+    dividing: bool
     log_misses: bool
     candidates: Sequence[Config]
     stored_params: Sequence[str]
     source: str
     switch_cost_ns: int
     local_bytes: Callable[[tuple[int, ...]], int]
-
-
-def _enum(name: str, value: str | None, values: Sequence[str | None]) -> int:
-    if value not in values:
-        raise ValueError(f"{name} {value!r} is none of {', '.join(filter(None, values))}")
-    return values.index(value)
 
 
 def _log_warning(message: bytes, _: object) -> None:
@@ -64,8 +60,8 @@ def _site_options(options: SiteOptions) -> _structs.SiteOptions:
     if unknown := options.keys() - SiteOptions.__optional_keys__:
         raise TypeError(f"unknown option {min(unknown)!r}")
     fields: dict[str, Any] = dict(options)
-    fields["mode"] = _enum("mode", options.get("mode"), _MODES)
-    fields["timer"] = _enum("timer", options.get("timer", "event"), _TIMERS)
+    fields["mode"] = _structs.enum("mode", options.get("mode"), _MODES)
+    fields["timer"] = _structs.enum("timer", options.get("timer", "event"), _TIMERS)
     if "candidates" in options:
         fields["candidates"] = json.dumps([dict(config) for config in options["candidates"]])
     if "stored_params" in options:
@@ -73,6 +69,16 @@ def _site_options(options: SiteOptions) -> _structs.SiteOptions:
     if "local_bytes" in options:
         fields["local_bytes"] = _local_bytes(options["local_bytes"])
     return _structs.SiteOptions(**fields)
+
+
+def _kernel(kernel: Kernel) -> _structs.Kernel:
+    language = _structs.enum("language", kernel.language, _LANGUAGES)
+    return _structs.Kernel(**{**dataclasses.asdict(kernel), "language": language})
+
+
+def analyze(kernel: Kernel) -> dict[str, Any]:
+    """Returns what a kernel's source shows. tunedb_analyze in tunedb.h lists the keys."""
+    return _library.call_for_json("analyze", byref(_kernel(kernel)))
 
 
 class Tuner:
@@ -95,7 +101,7 @@ class Tuner:
     ) -> None:
         options = _structs.Options(
             dir=os.fspath(directory),
-            mode=_enum("mode", mode, _MODES),
+            mode=_structs.enum("mode", mode, _MODES),
             log_misses=log_misses,
             bases=_structs.texts([os.fspath(base) for base in bases]),
             base_count=len(bases),
@@ -112,7 +118,7 @@ class Tuner:
     def prepare(self, device: Device, kernel: Kernel, **options: "Unpack[SiteOptions]") -> Site:
         """Returns the site for a kernel on a device. Keep it: this loads and analyses."""
         described = _structs.Device(**dataclasses.asdict(device))
-        entry_point = _structs.Kernel(**dataclasses.asdict(kernel))
+        entry_point = _kernel(kernel)
         return self._prepare("prepare", byref(described), byref(entry_point), options)
 
     def prepare_cl(self, kernel: int, device: int, **options: "Unpack[SiteOptions]") -> Site:

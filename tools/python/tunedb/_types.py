@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Mode = Literal["frozen", "learn", "search"]
+Language = Literal["opencl", "cuda"]
 Source = Literal["measured", "similar", "predicted", "default", "trial", "pinned"]
 Failure = Literal[
     "refused", "wrong", "inaccurate", "compile", "crashed", "timeout", "invalid", "failed"
@@ -14,7 +15,7 @@ Config = Mapping[str, int | float | bool | str]
 
 @dataclass(frozen=True)
 class Device:
-    """An OpenCL device, as `tunedb devices --json` gives it. A zero limit is not checked."""
+    """A device, as `tunedb devices --json` gives it. A zero limit is not checked."""
 
     name: str
     vendor: str = ""
@@ -41,6 +42,7 @@ class Kernel:
     max_workgroup_size: int = 0
     required_size: Sequence[int] = ()
     local_mem_bytes: int = 0
+    language: Language | None = None  # by default CUDA if the source declares it __global__
 
 
 @dataclass(frozen=True)
@@ -64,5 +66,13 @@ class Choice:
     source: Source
     time_ns: int | None  # measured in this scenario
     index: int | None  # among the site's candidates
-    settled: bool  # timing one launch in 32 is now enough
+    settled: bool  # little is left to learn; see Site.should_time
     ticket: int = field(repr=False, compare=False)
+
+
+def sizes_as_configs(sizes: Sequence[Sequence[int] | int]) -> list[Config]:
+    """Returns work-group sizes as a site's candidates."""
+    extents = [tuple(size) if isinstance(size, Sequence) else (size,) for size in sizes]
+    if not extents or not all(1 <= len(size) <= 3 and min(size) > 0 for size in extents):
+        raise ValueError(f"expected sizes of one to three extents above zero, not {sizes}")
+    return [{f"local_{'xyz'[i]}": int(n) for i, n in enumerate(size)} for size in extents]

@@ -1,19 +1,14 @@
 """Tunes the work-group size of a PyOpenCL kernel."""
 
-import random
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pyopencl as cl
 
-from . import Choice, Mode, Tuner
+from . import Choice, Launch, Mode, SiteOptions, Tuner
+from ._types import sizes_as_configs
 
-# Once a scenario has settled, timing this share of its launches is enough.
-_SAMPLE_EVERY = 32
-# A count would miss one of two datasets that alternate, and the module's generator
-# is the host's to seed.
-_random = random.Random()
 # How drivers refuse a work-group size. Too many registers is OUT_OF_RESOURCES.
 _REFUSALS = (
     cl.status_code.INVALID_WORK_GROUP_SIZE,
@@ -25,78 +20,112 @@ _REFUSALS = (
 class TunedKernel:
     """A kernel that chooses its own work-group size, and learns from each launch.
 
-    Its results must not depend on that size. With `padded`, it checks its bounds, so
-    the global size may be rounded up. On a queue with profiling a call never waits,
-    and `finish` records the last timings; on any other, a launch that is timed waits
-    for the queue. Like a `pyopencl.Kernel`, it is for one thread at a time.
+    It builds the kernel `name` of a source, or takes an existing `pyopencl.Kernel` in
+    the source's place. Its results must be right for every size, or for every size
+    in `candidates`. With `padded`, it checks its bounds, so the global size may be
+    rounded up. On a queue with profiling a call never waits, and `finish` records the
+    last timings; on any other, a launch that is timed waits for the queue. Like a
+    `pyopencl.Kernel`, it is for one thread at a time.
     """
 
     def __init__(
         self,
         tuner: Tuner,
         queue: cl.CommandQueue,
-        source: str,
-        name: str,
+        source: str | cl.Kernel,
+        name: str | None = None,
         *,
         options: Sequence[str] = (),
         padded: bool = False,
         mode: Mode | None = None,
+        candidates: Sequence[Sequence[int]] | None = None,
     ) -> None:
+        if not isinstance(source, str):
+            self.kernel = source
+            source = getattr(source, "_source", None) or ""  # where PyOpenCL keeps it
+        elif name is None:
+            raise TypeError("a source needs the name of its kernel")
+        else:
+            self.kernel = cl.Kernel(cl.Program(queue.context, source).build(list(options)), name)
         self.queue = queue
-        self.kernel = cl.Kernel(cl.Program(queue.context, source).build(list(options)), name)
         self._has_times = bool(queue.properties & cl.command_queue_properties.PROFILING_ENABLE)
         self._pending: deque[tuple[Choice, cl.Event]] = deque()
-        self.site = tuner.prepare_cl(
-            self.kernel.int_ptr,
-            queue.device.int_ptr,
+        site_options = SiteOptions(
             source=source,  # PyOpenCL's cache hides it from the driver
             padded=padded,
             timer="event" if self._has_times else "wall",
             mode=mode,
         )
+        if candidates is not None:
+            site_options["candidates"] = sizes_as_configs(candidates)
+        self._has_candidates = candidates is not None
+        self.site = tuner.prepare_cl(self.kernel.int_ptr, queue.device.int_ptr, **site_options)
 
     def __call__(
         self,
         extents: Sequence[int],
         *arguments: object,
+        global_offset: Sequence[int] | None = None,
+        own: Sequence[int] | None = None,
         wait_for: Sequence[cl.Event] | None = None,
     ) -> cl.Event:
-        """Launches the kernel once over the extents, and returns its event."""
+        """Launches the kernel once over the extents, and returns its event.
+
+        With no arguments, those that were set on `kernel` stand. `own` is the work-group
+        size that the program used before, and empty if it left that to the driver.
+        """
+
+        def enqueue(choice: Choice) -> cl.Event:
+            sizes = choice.global_size, choice.local_size
+            if not arguments:
+                return cl.enqueue_nd_range_kernel(
+                    self.queue, self.kernel, *sizes, global_offset, wait_for
+                )
+            return self.kernel(
+                self.queue, *sizes, *arguments, global_offset=global_offset, wait_for=wait_for
+            )
+
         self._collect()
-        refused: list[Choice] = []
+        launch = Launch(extents, arguments, own)
+        refused: list[tuple[int, ...] | None] = []
         while True:
-            choice = self.site.choose(extents)
+            choice = self.site.choose(launch)
+            if self._has_candidates and own is None and choice.index is None:
+                raise ValueError(f"no candidate divides the extents {tuple(extents)}")
             try:
-                return self._launch(choice, arguments, wait_for)
+                if refused or self.site.should_time(choice):
+                    return self._launch_timed(choice, enqueue, wait_for)
+                return enqueue(choice)
             except cl.Error as error:
-                tried = any(choice.local_size == other.local_size for other in refused)
-                if error.code not in _REFUSALS or tried:
+                if error.code not in _REFUSALS:
                     raise
                 self.site.record_failure(choice, "refused")
-                refused.append(choice)
+                if choice.local_size in refused:
+                    raise
+                refused.append(choice.local_size)
 
     def finish(self) -> None:
         """Waits for the queue, and records the timings that were outstanding."""
         self.queue.finish()
         self._collect()
 
-    def _launch(
-        self, choice: Choice, arguments: Sequence[object], wait_for: Sequence[cl.Event] | None
+    def _launch_timed(
+        self,
+        choice: Choice,
+        enqueue: Callable[[Choice], cl.Event],
+        wait_for: Sequence[cl.Event] | None,
     ) -> cl.Event:
-        timed = not choice.settled or _random.randrange(_SAMPLE_EVERY) == 0
-        if timed and not self._has_times:
-            self.queue.finish()
-            if wait_for:
-                cl.wait_for_events(wait_for)
-        start = time.perf_counter_ns()
-        event = self.kernel(
-            self.queue, choice.global_size, choice.local_size, *arguments, wait_for=wait_for
-        )
-        if timed and self._has_times:
+        if self._has_times:
+            event = enqueue(choice)
             self._pending.append((choice, event))
-        elif timed:
-            event.wait()
-            self.site.record(choice, time.perf_counter_ns() - start)
+            return event
+        self.queue.finish()
+        if wait_for:
+            cl.wait_for_events(wait_for)
+        start = time.perf_counter_ns()
+        event = enqueue(choice)
+        event.wait()
+        self.site.record(choice, time.perf_counter_ns() - start)
         return event
 
     def _collect(self) -> None:
