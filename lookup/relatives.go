@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tunedb/tunedb/internal/maker"
 	"github.com/tunedb/tunedb/internal/natural"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -113,7 +114,7 @@ func deviceDistance(a, b tune.Device) float32 {
 		return otherType
 	case sameModel || shareModelNumber(a.Model(), b.Model()):
 		return siblingModel
-	case differ(a.Vendor, b.Vendor):
+	case differ(maker.Of(a), maker.Of(b)):
 		return otherVendor
 	}
 	return otherModel

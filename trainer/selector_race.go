@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tunedb/tunedb/internal/race"
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -30,18 +31,20 @@ type Racer[In, Out any] struct {
 // ends the race.
 func (r *Racer[In, Out]) Race(ctx context.Context, in In, configs []tune.Config) ([]tune.Measurement, error) {
 	measurements := make([]tune.Measurement, len(configs))
-	var running []*tune.Measurement
+	all := make([]*tune.Measurement, len(configs))
 	for i, config := range configs {
-		measurements[i].Config, running = config, append(running, &measurements[i])
+		measurements[i].Config, all[i] = config, &measurements[i]
 	}
-	unsettled := func(m *tune.Measurement) bool { return len(undisturbed(m.Samples)) < max(r.Repeats, 1) }
-	for round := 0; round < min(3*max(r.Repeats, 1), tune.MaxSamples) && slices.ContainsFunc(running, unsettled); round++ {
-		for turn := range running {
-			if err := r.sample(ctx, in, running[(turn+round)%len(running)]); err != nil {
-				return nil, err
+	rules := race.Rules{Typical: usual, Enough: r.enough, Margin: r.margin}
+	if err := rules.Run(all, 0, func(field []*tune.Measurement) error {
+		for _, m := range field {
+			if err := r.sample(ctx, in, m); err != nil {
+				return err
 			}
 		}
-		running = r.contenders(running)
+		return nil
+	}); err != nil {
+		return nil, err
 	}
 	for i := range measurements {
 		m := &measurements[i]
@@ -69,24 +72,23 @@ func undisturbed(samples []time.Duration) []time.Duration {
 	return slices.DeleteFunc(slices.Clone(samples), func(t time.Duration) bool { return t > longest })
 }
 
-// contenders drops the configurations that have failed or cannot win. The fewer
-// the timings, the farther behind one must be. On a restless machine it takes
-// more timings, unless the gap is beyond its pauses.
-func (r *Racer[In, Out]) contenders(running []*tune.Measurement) []*tune.Measurement {
+// enough counts undisturbed timings, and gives up on getting them after a few tries for each.
+func (r *Racer[In, Out]) enough(m *tune.Measurement, _ time.Duration) bool {
+	const tries = 3
+	repeats := max(r.Repeats, 1)
+	return len(undisturbed(m.Samples)) >= repeats || len(m.Samples) >= min(tries*repeats, tune.MaxSamples)
+}
+
+// margin is the wider the fewer the timings. On a restless machine a configuration
+// gets one more timing, unless it is farther behind than a pause can explain.
+func (r *Racer[In, Out]) margin(m *tune.Measurement, leader time.Duration) float64 {
 	const restless, longestPause = 0.25, 50 * time.Millisecond
-	lags := []float64{math.Inf(1), 4, 2, 1.5} // by the number of timings
-	running = slices.DeleteFunc(running, func(m *tune.Measurement) bool { return m.Failure != "" })
-	best := time.Duration(math.MaxInt64)
-	for _, m := range running {
-		best = min(best, usual(m.Samples))
+	margins := []float64{math.MaxFloat32, 4, 2, 1.5} // by the number of timings
+	n := len(m.Samples)
+	if r.unrest > restless && slices.Min(m.Samples)-leader < longestPause {
+		n--
 	}
-	return slices.DeleteFunc(running, func(m *tune.Measurement) bool {
-		least, n := slices.Min(m.Samples), len(m.Samples)
-		if r.unrest > restless && least-best < longestPause {
-			n = max(n-1, 0)
-		}
-		return float64(least) > lags[min(n, len(lags)-1)]*float64(best)
-	})
+	return margins[min(n, len(margins)-1)]
 }
 
 // sample adds one run to a measurement, and scores the first.
@@ -110,7 +112,7 @@ func (r *Racer[In, Out]) sample(ctx context.Context, in In, m *tune.Measurement)
 	} else if err != nil {
 		return err
 	}
-	m.Samples = append(m.Samples, elapsed)
+	race.Add(m, elapsed)
 	if accuracy := r.Func.Spec().Accuracy; accuracy != nil && len(m.Samples) == 1 {
 		score := accuracy.Of(in, out)
 		if !(score >= accuracy.Threshold) {

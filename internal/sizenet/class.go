@@ -2,9 +2,9 @@ package sizenet
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
+	"github.com/tunedb/tunedb/internal/maker"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -16,39 +16,19 @@ const (
 )
 
 // ClassOf names the devices that share what is learned on this one: those of
-// one type and maker. Imported files often give a name alone.
+// one type and maker.
 func ClassOf(d tune.Device) string {
-	model := d.Model()
-	all := strings.ToLower(d.Name + " " + d.Vendor + " " + d.Version)
-	mentions := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(all, word) })
-	}
+	name := maker.Of(d)
+	isGPU := d.Type != "cpu" && d.Type != "accelerator"
 	switch {
-	case d.Type == "cpu" && mentions("pocl"), strings.HasPrefix(model, "pthread-"), strings.HasPrefix(model, "cpu-"):
+	case maker.IsPoCLProcessor(d):
 		return PoCL
-	case d.Type == "cpu" || d.Type == "accelerator":
-	case mentions("nvidia", "geforce", "quadro", "tesla", "titan", "rtx", "gtx"):
+	case isGPU && name == maker.NVIDIA:
 		return NVIDIA
-	case mentions("amd", "advanced micro", "radeon", "gfx", "instinct"), isNumbered(model, "mi", "w"):
+	case isGPU && name == maker.AMD:
 		return "gpu amd"
-	case d.Vendor == "" && !mentions("intel", "apple") && isNumbered(model, "a", "b", "h", "k", "l", "p", "t", "v"):
-		return NVIDIA
 	}
-	class := cmp.Or(d.Type, "gpu")
-	for _, maker := range []string{"intel", "apple", "qualcomm"} {
-		if mentions(maker) {
-			return class + " " + maker
-		}
-	}
-	maker, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(d.Vendor)), " ")
-	return strings.TrimSpace(class + " " + maker)
-}
-
-// isNumbered reports whether a model's name is a prefix and then a number, as
-// A100 and MI250X are.
-func isNumbered(model string, prefixes ...string) bool {
-	digit := strings.IndexAny(model, "0123456789")
-	return digit > 0 && slices.Contains(prefixes, model[:digit])
+	return strings.TrimSpace(cmp.Or(d.Type, "gpu") + " " + name)
 }
 
 // Limits are a device's compute units, and the most items in a group.

@@ -1,8 +1,7 @@
 package gen
 
 import (
-	"strings"
-
+	"github.com/tunedb/tunedb/internal/maker"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -22,7 +21,7 @@ func (s *Spec) gpuMenu(d tune.Device) menu {
 		}
 		// OpenCL does not promise that a group runs on while another waits for
 		// it, so looking back is only for NVIDIA's GPUs, where it has been tested.
-		if strings.Contains(d.Vendor, "NVIDIA") {
+		if maker.Of(d) == maker.NVIDIA {
 			forms = append([]Config{{Vector: min(wide, 4), Items: 16, Staging: Local, LookBack: true}}, forms[:2]...)
 		}
 		return menu{forms, []group{{128, 1}, {256, 1}}}

@@ -4,19 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/tunedb/tunedb/internal/race"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
 // DefaultRounds is the number of timings that a contender gets.
 const DefaultRounds = 15
 
-// margins says, by the number of a configuration's timings, how far above the
-// leader's median even its fastest must lie for it to be dropped. Noise only ever
-// adds time, so a configuration's fastest timing errs in its favour.
+// margins holds the [race.Rules.Margin] by the number of a configuration's timings.
 var margins = [...]float64{1: 4, 2: 1.5, 3: 1.25, 4: 1.15, 5: 1.1, 6: 1.07, 7: 1.05, 8: 1.03}
 
 const (
@@ -35,12 +33,8 @@ type Runner interface {
 // ErrBudget says that a race has reached its deadline.
 var ErrBudget = errors.New("the time budget is spent")
 
-// A Race finds the fastest of some configurations with few launches.
-//
-// Each configuration enters with one timing. Rounds then time the contenders in
-// shuffled order, so that a drift of the device's speed favours none of them.
-// Whether one still contends depends on the timings alone, so a race that is
-// given the timings of an interrupted one goes on where that stopped.
+// A Race finds the fastest configuration of a kernel by the rules of package race.
+// Each configuration enters with one timing, and [Race.Finish] runs the rounds.
 type Race struct {
 	Runner   Runner
 	Rounds   int       // zero for DefaultRounds; at most tune.MaxSamples
@@ -49,21 +43,30 @@ type Race struct {
 	// Report is given each new timing or failure, and a failure's cause.
 	Report func(m tune.Measurement, cause error)
 
-	entries []*entry
-	index   map[tune.Config]*entry
+	entries []*tune.Measurement
+	index   map[tune.Config]*tune.Measurement
+	decided map[tune.Config]bool // by an earlier race, so that this one does not take them up again
 }
 
-type entry struct {
-	tune.Measurement
-	contends bool // it may be timed again in this race
+func (r *Race) rules() race.Rules {
+	return race.Rules{
+		Typical: tune.Median,
+		Enough: func(m *tune.Measurement, _ time.Duration) bool {
+			entered := len(m.Samples) > 0
+			return !entered || r.decided[m.Config] || len(m.Samples) >= min(cmp.Or(r.Rounds, DefaultRounds), tune.MaxSamples)
+		},
+		Margin: func(m *tune.Measurement, _ time.Duration) float64 {
+			return margins[min(len(m.Samples), len(margins)-1)]
+		},
+	}
 }
 
-func (r *Race) entry(c tune.Config) *entry {
+func (r *Race) entry(c tune.Config) *tune.Measurement {
 	if r.index[c] == nil {
 		if r.index == nil {
-			r.index = map[tune.Config]*entry{}
+			r.index = map[tune.Config]*tune.Measurement{}
 		}
-		r.index[c] = &entry{Measurement: tune.Measurement{Config: c}}
+		r.index[c] = &tune.Measurement{Config: c}
 		r.entries = append(r.entries, r.index[c])
 	}
 	return r.index[c]
@@ -73,11 +76,12 @@ func (r *Race) entry(c tune.Config) *entry {
 // are decided are not timed again, except the leader when it has a challenger.
 func (r *Race) Resume(known []tune.Measurement) {
 	for _, m := range known {
-		r.entry(m.Config).Measurement = m
+		*r.entry(m.Config) = m
 	}
-	leader := r.leader()
-	for _, e := range r.entries {
-		e.contends = r.undecided(e, leader)
+	r.decided = map[tune.Config]bool{}
+	undecided, _ := r.rules().Undecided(r.entries)
+	for _, m := range r.entries {
+		r.decided[m.Config] = !slices.Contains(undecided, m)
 	}
 }
 
@@ -106,12 +110,11 @@ func (r *Race) WarmUp(ctx context.Context, c tune.Config) error {
 
 // Enter checks a configuration and times it once.
 func (r *Race) Enter(ctx context.Context, c tune.Config) error {
-	e := r.entry(c)
-	e.contends = true
-	return r.time(ctx, e)
+	delete(r.decided, c)
+	return r.time(ctx, r.entry(c))
 }
 
-func (r *Race) time(ctx context.Context, e *entry) error {
+func (r *Race) time(ctx context.Context, e *tune.Measurement) error {
 	for range maxUntimed {
 		if !r.Deadline.IsZero() && !time.Now().Before(r.Deadline) {
 			return ErrBudget
@@ -127,7 +130,8 @@ func (r *Race) time(ctx context.Context, e *entry) error {
 		if timing.Cold || !tune.Plausible(timing.Elapsed) {
 			continue
 		}
-		e.Timer, e.Samples = timing.Timer, append(e.Samples[max(len(e.Samples)-tune.MaxSamples+1, 0):], timing.Elapsed)
+		e.Timer = timing.Timer
+		race.Add(e, timing.Elapsed)
 		if e.Failure != tune.Wrong {
 			e.Failure = ""
 		}
@@ -142,65 +146,29 @@ func (r *Race) time(ctx context.Context, e *entry) error {
 // Finish runs rounds until every contender is dropped or has all its timings. It
 // calls beforeRound, if that is not nil, before each.
 func (r *Race) Finish(ctx context.Context, beforeRound func() error) error {
-	shuffler := rand.New(rand.NewPCG(r.Seed, 0))
-	for field := r.field(); len(field) > 0; field = r.field() {
+	return r.rules().Run(r.entries, r.Seed, func(field []*tune.Measurement) error {
 		if beforeRound != nil {
 			if err := beforeRound(); err != nil {
 				return err
 			}
 		}
-		shuffler.Shuffle(len(field), func(i, j int) { field[i], field[j] = field[j], field[i] })
 		for _, e := range field {
 			if err := r.time(ctx, e); err != nil {
 				return err
 			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // Finished reports whether Finish would launch nothing.
-func (r *Race) Finished() bool { return len(r.field()) == 0 }
-
-// field returns the undecided contenders, and the leader if there are any.
-func (r *Race) field() []*entry {
-	leader := r.leader()
-	var field []*entry
-	for _, e := range r.entries {
-		if e.contends && r.undecided(e, leader) {
-			field = append(field, e)
-		}
-	}
-	if len(field) > 0 && !slices.Contains(field, leader) {
-		field = append(field, leader)
-	}
-	return field
-}
-
-func (r *Race) leader() *entry {
-	var leader *entry
-	var best time.Duration
-	for _, e := range r.entries {
-		if median := tune.Median(e.Samples); e.Failure == "" && median > 0 && (leader == nil || median < best) {
-			leader, best = e, median
-		}
-	}
-	return leader
-}
-
-func (r *Race) undecided(e, leader *entry) bool {
-	n := len(e.Samples)
-	if e.Failure != "" || n == 0 || n >= min(cmp.Or(r.Rounds, DefaultRounds), tune.MaxSamples) {
-		return false
-	}
-	return float64(slices.Min(e.Samples)) <= margins[min(n, len(margins)-1)]*float64(tune.Median(leader.Samples))
-}
+func (r *Race) Finished() bool { return len(r.rules().Field(r.entries)) == 0 }
 
 // Standings ranks the configurations that have a timing or a failure.
 func (r *Race) Standings() []tune.Standing {
 	measurements := make([]tune.Measurement, len(r.entries))
 	for i, e := range r.entries {
-		measurements[i] = e.Measurement
+		measurements[i] = *e
 	}
 	return tune.Rank(measurements)
 }

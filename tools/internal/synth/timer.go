@@ -2,10 +2,11 @@ package synth
 
 import (
 	"context"
-	"math/rand/v2"
+	"math"
 	"slices"
 	"time"
 
+	"github.com/tunedb/tunedb/internal/race"
 	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -68,44 +69,68 @@ func (t *Timer) Round(ctx context.Context, grid tune.Size, sizes []tune.Size) ([
 // Race returns each size's median time over shuffled rounds. Clearly slower
 // sizes leave after a round or two.
 func (t *Timer) Race(ctx context.Context, grid tune.Size, sizes []tune.Size) ([]time.Duration, error) {
-	random := rand.New(rand.NewPCG(uint64(grid.Items()), 0))
-	samples := make([][]time.Duration, len(sizes))
-	medians := make([]time.Duration, len(sizes))
-	racing := random.Perm(len(sizes))
-	for round, rounds := 0, 5; round < rounds && len(racing) > 0; round++ {
-		batch := make([]tune.Size, len(racing))
-		for n, i := range racing {
-			batch[n] = sizes[i]
+	all := make([]*tune.Measurement, len(sizes))
+	sizeOf := map[*tune.Measurement]tune.Size{}
+	for i, size := range sizes {
+		all[i] = &tune.Measurement{}
+		sizeOf[all[i]] = size
+	}
+	rules := race.Rules{Typical: lowerMedian, Enough: t.enough, Margin: func(m *tune.Measurement, _ time.Duration) float64 {
+		switch {
+		case len(m.Samples) > 1:
+			return laterMargin
+		case sizeOf[m].Items() >= likelyItems:
+			return math.Inf(1)
+		}
+		return firstMargin
+	}}
+	err := rules.Run(all, uint64(grid.Items()), func(field []*tune.Measurement) error {
+		batch := make([]tune.Size, len(field))
+		for i, m := range field {
+			batch[i] = sizeOf[m]
 		}
 		times, err := t.Round(ctx, grid, batch)
-		if err != nil {
-			return nil, err
-		}
-		best := tune.MaxTime
-		for n, i := range racing {
-			if times[n] > 0 {
-				samples[i] = append(samples[i], times[n])
-				// The lower of the middle two, since a disturbance only ever adds time.
-				slices.Sort(samples[i])
-				medians[i] = samples[i][(len(samples[i])-1)/2]
-				best = min(best, medians[i])
+		for i, elapsed := range times {
+			if elapsed > 0 {
+				race.Add(field[i], elapsed)
+			} else {
+				field[i].Failure = tune.Refused
 			}
 		}
-		racing = slices.DeleteFunc(racing, func(i int) bool {
-			if round == 0 { // one disturbed launch must not rule out a likely size
-				return medians[i] == 0 || medians[i] > 3*best && sizes[i].Items() < 96
-			}
-			return medians[i] > best*13/10
-		})
-		random.Shuffle(len(racing), func(a, b int) { racing[a], racing[b] = racing[b], racing[a] })
-		switch {
-		case t.Rounds > 0:
-			rounds = t.Rounds
-		case best < 20*time.Microsecond:
-			rounds = 7
-		case best > 60*time.Microsecond:
-			rounds = 3
+		return err
+	})
+	medians := make([]time.Duration, len(sizes))
+	for i, m := range all {
+		if len(m.Samples) > 0 {
+			medians[i] = lowerMedian(m.Samples)
 		}
 	}
-	return medians, nil
+	return medians, err
+}
+
+// The margins of a race. They are narrower than those of tuning, since a model
+// needs only a rough time for a slow size.
+const (
+	firstMargin, laterMargin = 3, 1.3
+	// A size of so many items is a likely winner, which one disturbed launch must not rule out.
+	likelyItems = 96
+)
+
+// enough gives short launches more timings than long ones, since they vary more and cost less.
+func (t *Timer) enough(m *tune.Measurement, leader time.Duration) bool {
+	rounds := 5
+	switch {
+	case t.Rounds > 0:
+		rounds = min(t.Rounds, tune.MaxSamples)
+	case leader < 20*time.Microsecond:
+		rounds = 7
+	case leader > 60*time.Microsecond:
+		rounds = 3
+	}
+	return len(m.Samples) >= rounds
+}
+
+// lowerMedian takes the lower of the middle two, since a disturbance only ever adds time.
+func lowerMedian(timings []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(timings))[(len(timings)-1)/2]
 }
