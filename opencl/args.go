@@ -32,8 +32,8 @@ func (k *Kernel) SetArgs(values ...any) error {
 	return nil
 }
 
-// SetArg sets one argument to a [*Buffer], a [Local], nil for a null pointer,
-// a number of a fixed size, an array or a struct of those, or the raw bytes of
+// SetArg sets one argument to a [Memory], a [*Sampler], a [Local], nil for a null
+// pointer, a number of a fixed size, an array or a struct of those, or the raw bytes of
 // a value. A Go int is refused, since it has no fixed size.
 //
 // Putting a number into an interface may allocate; [SetScalar] never does.
@@ -41,6 +41,8 @@ func (k *Kernel) SetArg(index int, value any) error {
 	switch v := value.(type) {
 	case Memory:
 		return SetScalar(k, index, v.Handle())
+	case *Sampler:
+		return SetScalar(k, index, v.handle)
 	case Local:
 		return k.SetLocal(index, int(v))
 	case nil:

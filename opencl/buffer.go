@@ -12,7 +12,7 @@ const (
 	memCopyHostPtr = 1 << 5
 )
 
-// Memory is a [Buffer] of any element type.
+// Memory is an [Image], or a [Buffer] of any element type.
 type Memory interface {
 	Handle() uintptr // the cl_mem
 	Bytes() int
@@ -46,6 +46,21 @@ func newBuffer[T any](c *Context, n int, flags uintptr, data *T) (*Buffer[T], er
 	handle, err := clCreateBuffer.create(c.handle, flags, bytesOf[T](n), uintptr(unsafe.Pointer(data)))
 	if err != nil {
 		return nil, fmt.Errorf("a buffer of %d bytes: %w", bytesOf[T](n), err)
+	}
+	return &Buffer[T]{handle, n}, nil
+}
+
+// Part returns a sub-buffer, which shares n elements from offset on with the
+// buffer. Devices ask for an offset of a multiple of some hundred bytes.
+func (b *Buffer[T]) Part(offset, n int) (*Buffer[T], error) {
+	if err := b.check(offset, n); err != nil {
+		return nil, err
+	}
+	const byRegion = 0x1220 // CL_BUFFER_CREATE_TYPE_REGION
+	region := [2]uintptr{bytesOf[T](offset), bytesOf[T](n)}
+	handle, err := clCreateSubBuffer.create(b.handle, 0, byRegion, uintptr(unsafe.Pointer(&region)))
+	if err != nil {
+		return nil, fmt.Errorf("a sub-buffer at byte %d: %w", region[0], err)
 	}
 	return &Buffer[T]{handle, n}, nil
 }

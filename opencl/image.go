@@ -2,7 +2,15 @@ package opencl
 
 import (
 	"fmt"
+	"runtime"
 	"unsafe"
+)
+
+// The values of cl_mem_object_type that need more than a width, a height and a depth.
+const (
+	image2DArray  = 0x10F3
+	image1DArray  = 0x10F5
+	image1DBuffer = 0x10F6
 )
 
 // An ImageSpec is the shape and format of an image, with the values of OpenCL's
@@ -17,8 +25,10 @@ type ImageSpec struct {
 
 // An Image is an image in device memory.
 type Image struct {
-	handle uintptr
-	bytes  int
+	handle  uintptr
+	bytes   int
+	region  [3]int
+	backing *Buffer[byte] // of an image1d_buffer_t
 }
 
 // imageDescription is cl_image_desc.
@@ -42,12 +52,58 @@ func NewImage(c *Context, spec ImageSpec, data []byte) (*Image, error) {
 	description := imageDescription{
 		kind: spec.Type, width: uintptr(spec.Width), height: uintptr(spec.Height), depth: uintptr(spec.Depth), layers: uintptr(spec.Layers),
 	}
-	handle, err := clCreateImage.create(c.handle, memReadWrite|memCopyHostPtr,
-		uintptr(unsafe.Pointer(&format)), uintptr(unsafe.Pointer(&description)), uintptr(unsafe.Pointer(&data[0])))
+	image := &Image{bytes: bytes, region: [3]int{spec.Width, spec.Height, spec.Depth}}
+	flags, pixels := uintptr(memReadWrite|memCopyHostPtr), &data[0]
+	var err error
+	switch spec.Type {
+	case image1DArray:
+		image.region[1] = spec.Layers
+	case image2DArray:
+		image.region[2] = spec.Layers
+	case image1DBuffer:
+		if image.backing, err = BufferOf(c, data); err != nil {
+			return nil, err
+		}
+		description.buffer, flags, pixels = image.backing.handle, memReadWrite, nil
+	}
+	image.handle, err = clCreateImage.create(c.handle, flags,
+		uintptr(unsafe.Pointer(&format)), uintptr(unsafe.Pointer(&description)), uintptr(unsafe.Pointer(pixels)))
 	if err != nil {
+		image.Release()
 		return nil, fmt.Errorf("an image of %+v: %w", spec, err)
 	}
-	return &Image{handle, bytes}, nil
+	return image, nil
+}
+
+// whole puts an origin of zeros and the image's region in a frame, and returns their addresses.
+func (m *Image) whole(f *frame) (origin, region uintptr) {
+	for axis, extent := range m.region {
+		f.sizes[0][axis], f.sizes[1][axis] = 0, uintptr(max(extent, 1))
+	}
+	return address(&f.sizes[0]), address(&f.sizes[1])
+}
+
+// Read copies all pixels into data, and waits until they are there.
+func (m *Image) Read(q *Queue, data []byte, after ...Event) error {
+	if len(data) < m.bytes {
+		return fmt.Errorf("%d bytes cannot hold an image of %d: %w", len(data), m.bytes, InvalidValue)
+	}
+	f := newFrame()
+	defer f.free()
+	defer runtime.KeepAlive(data)
+	const blocking = 1
+	origin, region := m.whole(f)
+	_, err := q.submit(f, &Activity{Op: OpRead, Bytes: m.bytes}, after, false,
+		clEnqueueReadImage, m.handle, blocking, origin, region, 0, 0, address(&onHeap(data)[0]))
+	return err
+}
+
+// CopyFrom queues a copy of all pixels of an image of the same format and size.
+func (m *Image) CopyFrom(q *Queue, src *Image, after ...Event) (Event, error) {
+	f := newFrame()
+	defer f.free()
+	origin, region := m.whole(f)
+	return q.submit(f, &Activity{Op: OpCopy, Bytes: m.bytes}, after, true, clEnqueueCopyImage, src.handle, m.handle, origin, origin, region)
 }
 
 // pixelBytes returns the size of one pixel, or zero for a format that is not OpenCL's own.
@@ -70,4 +126,27 @@ func (m *Image) Handle() uintptr { return m.handle }
 func (m *Image) Bytes() int { return m.bytes }
 
 // Release drops the image. Commands that are under way still finish.
-func (m *Image) Release() { release(clReleaseMemObject, &m.handle) }
+func (m *Image) Release() {
+	if release(clReleaseMemObject, &m.handle); m.backing != nil {
+		m.backing.Release()
+	}
+}
+
+// A Sampler says how a kernel reads an image.
+type Sampler struct{ handle uintptr }
+
+// NewSampler returns a sampler with a cl_addressing_mode and a cl_filter_mode.
+func NewSampler(c *Context, normalized bool, addressing, filter uint32) (*Sampler, error) {
+	var flag uintptr
+	if normalized {
+		flag = 1
+	}
+	handle, err := clCreateSampler.create(c.handle, flag, uintptr(addressing), uintptr(filter))
+	if err != nil {
+		return nil, err
+	}
+	return &Sampler{handle}, nil
+}
+
+// Release drops the sampler.
+func (s *Sampler) Release() { release(clReleaseSampler, &s.handle) }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/tools/internal/capture"
 	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tools/internal/offline"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -23,10 +24,11 @@ type buildFlags struct {
 func buildCommand(a *app) *cobra.Command {
 	var f buildFlags
 	cmd := &cobra.Command{
-		Use:   "build JOBS.yaml",
+		Use:   "build {JOBS.yaml | FOLDER}",
 		Short: "Tune the kernels, datasets and parameters that a jobs file lists",
 		Long: "Build measures what a jobs file lists and the database lacks; docs/builds.md has the\n" +
-			"format. Each result is stored at once, so running it again resumes a build.",
+			"format. Each result is stored at once, so running it again resumes a build.\n" +
+			"A folder that capture wrote stands for a job for each launch in it.",
 		Example:           "  tunedb build jobs.yaml --shard $SLURM_ARRAY_TASK_ID/8\n  tunedb misses > jobs.yaml && tunedb build jobs.yaml",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
@@ -54,7 +56,7 @@ func (f *buildFlags) run(ctx context.Context, a *app, path string) error {
 	if err != nil {
 		return err
 	}
-	jobs, err := offline.ReadJobs(path)
+	jobs, err := readJobs(path)
 	if err != nil {
 		return err
 	}
@@ -93,6 +95,22 @@ func (f *buildFlags) run(ctx context.Context, a *app, path string) error {
 		}
 		return err
 	})
+}
+
+// readJobs reads a jobs file, or makes a job of each captured launch in a folder.
+func readJobs(path string) ([]offline.Job, error) {
+	if !capture.IsFolder(path) {
+		return offline.ReadJobs(path)
+	}
+	launches, err := capture.ReadAll(path)
+	jobs := make([]offline.Job, len(launches))
+	for i, l := range launches {
+		jobs[i] = offline.Job{Launch: l.Launch, Devices: []string{""}, Datasets: []tune.Dataset{tune.Grid(l.Grid.Slice()...)}, Strategy: offline.Exhaustive}
+		if device, err := deviceFor("", l.Device); err == nil {
+			jobs[i].Devices[0], jobs[i].Trials = device.Name(), usualTrials(device)
+		}
+	}
+	return jobs, err
 }
 
 func buildScenario(ctx context.Context, b *offline.Builder, job *offline.Job, spec string, dataset tune.Dataset) (result builtScenario) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tunedb/tunedb/tools/internal/capture"
 	"github.com/tunedb/tunedb/tools/internal/inspect"
 	"github.com/tunedb/tunedb/tools/internal/measure/worker"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -29,7 +31,7 @@ func (a *app) inspectCommand() *cobra.Command {
 	var f inspectFlags
 	var explore exploreFlags
 	cmd := &cobra.Command{
-		Use:   "inspect FILE.cl --dataset EXTENTS --local SIZE",
+		Use:   "inspect {FILE.cl --dataset EXTENTS --local SIZE | FOLDER}",
 		Short: "Run an instrumented kernel and report what makes it slow or wrong",
 		Long: `Inspect rewrites a kernel to record its accesses, branches and barriers, runs it,
 and reports bank conflicts, uncoalesced accesses, divergence, accesses out of
@@ -65,13 +67,15 @@ Lines in the kernel narrow what is recorded:
 	flags.IntVar(&f.MaxRecords, "max-records", inspect.DefaultMaxRecords, "the trace's cap; work-groups are sampled beyond it")
 	flags.DurationVar(&f.timeout, "timeout", inspectTimeout, "the `time` after which the kernel counts as hung")
 	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
-	cobra.CheckErr(cmd.MarkFlagRequired("local"))
 	return cmd
 }
 
 // inspect runs the kernel of a file. The result holds the trace only on request.
 func (f *inspectFlags) inspect(ctx context.Context, path string, trace bool) (*inspect.Result, error) {
-	local, err := tune.ParseSize(f.local)
+	if f.local == "" && !capture.IsFolder(path) {
+		return nil, errors.New(`required flag(s) "local" not set`)
+	}
+	local, err := tune.ParseSize(cmp.Or(f.local, "0"))
 	if err != nil {
 		return nil, fmt.Errorf("--local: %w", err)
 	}
@@ -81,11 +85,17 @@ func (f *inspectFlags) inspect(ctx context.Context, path string, trace bool) (*i
 	if f.timeout <= 0 {
 		return nil, fmt.Errorf("--timeout must be above zero, not %v", f.timeout)
 	}
-	l, err := f.launch(path)
+	l, err := f.captured(path)
 	if err != nil {
 		return nil, err
 	}
-	device, err := liveDevice(f.device)
+	if f.local == "" {
+		if local = l.Own; local.IsZero() {
+			return nil, fmt.Errorf("%s left its work-group size to the driver; give one with --local", path)
+		}
+		f.local = local.String()
+	}
+	device, err := deviceFor(f.device, l.Device)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +104,7 @@ func (f *inspectFlags) inspect(ctx context.Context, path string, trace bool) (*i
 		return nil, err
 	}
 	result, err := worker.Inspect(ctx, worker.Options{Command: command, Device: device, Timeout: f.timeout},
-		worker.Inspection{Launch: l, Local: local, Options: f.Options, Trace: trace})
+		worker.Inspection{Launch: l.Launch, Local: local, Options: f.Options, Trace: trace})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w%s", path, err, inspectAdvice(err))
 	}

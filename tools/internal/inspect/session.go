@@ -8,6 +8,7 @@ import (
 
 	"github.com/tunedb/tunedb/internal/clc/cpp"
 	"github.com/tunedb/tunedb/internal/clc/instrument"
+	"github.com/tunedb/tunedb/internal/clc/syntax"
 	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -114,7 +115,11 @@ func (s *session) setRange(plan *measure.Plan, dims int, local tune.Size) (confi
 
 func (s *session) instrument(k tune.Kernel) error {
 	options := strings.Join(cpp.ParseOptions(k.Options).Others, " ")
-	parsed, err := s.parseAsDriver(k, options)
+	macros, err := measure.DriverMacros(s.queue, k)
+	if err != nil {
+		return err
+	}
+	parsed, err := syntax.ParseKernel(k, macros)
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,10 @@
 package measure
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,11 +16,17 @@ import (
 type form string
 
 const (
-	formValue  form = ""
-	formRandom form = "random:"
-	formZero   form = "zero:"
-	formLocal  form = "local:"
-	formFile   form = "@"
+	formValue   form = ""
+	formRandom  form = "random:"
+	formZero    form = "zero:"
+	formLocal   form = "local:"
+	formFile    form = "@"
+	formBytes   form = "bytes:"
+	formNull    form = "null"
+	formSame    form = "same:"
+	formPart    form = "part:"
+	formImage   form = "image:"
+	formSampler form = "sampler:"
 )
 
 // An argument is a parameter, and the text that it was given, parsed.
@@ -29,7 +37,10 @@ type argument struct {
 	literal any    // a scalar that is a plain number
 	expr    *Expr  // a scalar's lanes, or a count; nil for one element for each work-item
 	limit   *Expr  // of random values
-	file    []byte // the contents of a file
+	file    []byte // the contents of a file, or a value's bytes
+	shared  sharing
+	image   *imageArgument
+	sampler *Sampler
 }
 
 func (a *argument) blame(err error) error {
@@ -43,16 +54,26 @@ func (a *argument) blame(err error) error {
 	return fmt.Errorf("argument %s (%s): %w", a.Name, declared, err)
 }
 
-func (a *argument) isBuffer() bool { return a.Pointer && a.Space != clc.Local }
+// hasMemory reports whether the argument is an image, or a buffer that is not another argument's.
+func (a *argument) hasMemory() bool {
+	return a.image != nil || a.Pointer && !slices.Contains([]form{formLocal, formNull, formSame, formPart}, a.form)
+}
 
 func parseArgument(param clc.Param, fields []field, text string) (a argument, err error) {
 	a.Param = param
+	if isImage(param) {
+		return a, a.parseImage(text)
+	} else if param.Type == "sampler_t" {
+		a.form = formSampler
+		a.sampler, err = parseSampler(text)
+		return a, err
+	}
 	var known bool
 	if a.element, known = elementOf(param.Type, param.ElemBytes); !known {
-		return a, errors.New("only numbers, vectors, structs and pointers to them can be supplied")
+		return a, errors.New("only numbers, vectors, structs, pointers to them, images and samplers can be supplied")
 	}
 	a.element = a.element.withFields(fields)
-	for _, f := range []form{formRandom, formZero, formLocal, formFile} {
+	for _, f := range []form{formRandom, formZero, formLocal, formFile, formBytes, formNull, formSame, formPart} {
 		if strings.HasPrefix(strings.ToLower(text), string(f)) {
 			a.form = f
 		}
@@ -63,13 +84,20 @@ func parseArgument(param clc.Param, fields []field, text string) (a argument, er
 		if a.file, err = readNpy(rest, a.element); err == nil && !param.Pointer && len(a.file) != a.element.size {
 			err = fmt.Errorf("%s holds more than one value", rest)
 		}
+	case a.form == formBytes && !param.Pointer:
+		if a.file, err = hex.DecodeString(strings.Join(strings.Fields(rest), "")); err != nil || len(a.file) == 0 {
+			err = errors.New("bytes: takes two hexadecimal digits for each byte")
+		}
 	case !param.Pointer:
 		err = a.parseScalar(text)
 	case param.Space == clc.Local && a.form != formLocal:
 		err = fmt.Errorf("it takes local:COUNT, such as %s=local:local_x*local_y", param.Name)
 	case text == "":
 		a.form = formRandom
-	case a.form == formValue || a.form == formLocal && param.Space != clc.Local:
+	case a.form == formNull && rest == "":
+	case a.form == formSame || a.form == formPart:
+		a.shared, err = parseSharing(a.form, rest)
+	case a.form != formRandom && a.form != formZero && param.Space != clc.Local:
 		err = fmt.Errorf("it takes random:COUNT, zero:COUNT or @FILE.npy, not %.40q", text)
 	default:
 		err = a.parseCount(rest)
@@ -91,7 +119,7 @@ func (a *argument) parseCount(text string) (err error) {
 func (a *argument) parseScalar(text string) (err error) {
 	switch {
 	case a.element.opaque:
-		return errors.New("a struct takes @FILE.npy")
+		return errors.New("a struct takes @FILE.npy or bytes:HEX")
 	case text == "" || a.form != formValue:
 		return fmt.Errorf("it takes a number, or x, y or z for that extent, such as %s=x", a.Name)
 	}
@@ -115,7 +143,7 @@ func (a *argument) parseScalar(text string) (err error) {
 
 // scalar returns the bytes of an argument that is passed by value.
 func (a *argument) scalar(vars Vars) ([]byte, error) {
-	if a.form == formFile {
+	if a.form == formFile || a.form == formBytes {
 		return a.file, nil
 	}
 	value := a.literal
@@ -147,6 +175,10 @@ const maxCount = 1 << 40
 // count returns the number of elements of a buffer or of local memory.
 func (a *argument) count(grid tune.Size, vars Vars) (count int, err error) {
 	switch {
+	case a.image != nil:
+		var size tune.Size
+		size, err = a.image.size(vars)
+		count = size.Items()
 	case a.form == formFile:
 		count = len(a.file) / a.element.size
 	case a.expr == nil:

@@ -132,7 +132,7 @@ func (b *Bench) verify(k *opencl.Kernel, got *outcome) (err error) {
 	}
 	// Either the padding does harm, or the output varies with the order of the
 	// work-items. The same padded grid in other groups shows the judge which.
-	control := &outcome{config: c, r: opencl.Range{Global: r.Global}}
+	control := &outcome{config: c, r: opencl.Range{Global: r.Global, Offset: r.Offset}}
 	if _, err = b.time(k, control.r); err == nil {
 		control.outputs, err = b.args.outputs()
 	}
@@ -181,18 +181,22 @@ func (b *Bench) prepare(c tune.Config) (*build, opencl.Range, error) {
 	return built, r, nil
 }
 
-// time resets the data, so that kernels that work in place always do the same work, and launches.
 func (b *Bench) time(k *opencl.Kernel, r opencl.Range) (Timing, error) {
-	if err := b.args.Reset(); err != nil {
+	return b.args.time(k, r, b.timer)
+}
+
+// time resets the data, so that kernels that work in place always do the same work, and launches.
+func (a *Arguments) time(k *opencl.Kernel, r opencl.Range, timer tune.Timer) (Timing, error) {
+	if err := a.Reset(); err != nil {
 		return Timing{}, err
 	}
-	if b.timer == tune.Wall {
-		if err := b.queue.Finish(); err != nil {
+	if timer == tune.Wall {
+		if err := a.queue.Finish(); err != nil {
 			return Timing{}, err
 		}
 	}
 	start := time.Now()
-	event, err := b.queue.Launch(k, r)
+	event, err := a.queue.Launch(k, r)
 	if opencl.IsRefusal(err) {
 		return Timing{}, fmt.Errorf("%w: %w", tune.Refused, err)
 	} else if err != nil {
@@ -202,8 +206,8 @@ func (b *Bench) time(k *opencl.Kernel, r opencl.Range) (Timing, error) {
 	if err := event.Wait(); err != nil { // such as a GPU's page fault, which ruins the context
 		return Timing{}, fmt.Errorf("%w: the launch ended with %w", tune.Crashed, err)
 	}
-	timing := Timing{Elapsed: max(time.Since(start), 1), Timer: b.timer}
-	if b.timer == tune.Event {
+	timing := Timing{Elapsed: max(time.Since(start), 1), Timer: timer}
+	if timer == tune.Event {
 		timing.Elapsed, _ = event.Elapsed() // a failure reads as zero, which a race drops
 	}
 	return timing, nil

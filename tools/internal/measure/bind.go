@@ -25,24 +25,33 @@ const (
 type Arguments struct {
 	plan    *Plan
 	queue   *opencl.Queue
-	buffers []*buffer // by parameter; nil for one that is no buffer
+	buffers []*buffer // by parameter, then the plan's pools; nil for a parameter without memory of its own
+	// objects holds the sub-buffers and samplers, by parameter.
+	objects map[int]interface{ Release() }
+	// distrustConst makes every buffer one that the kernel may write, since const can be cast away.
+	distrustConst bool
 }
 
+// A buffer is the memory of an argument, which may be an image.
 type buffer struct {
 	*argument
 	length   int    // in elements, without the guard
 	initial  []byte // what each launch starts from, with the guard
-	memory   *opencl.Buffer[byte]
-	pristine *opencl.Buffer[byte] // initial, on the device; nil where the kernel cannot write
+	memory   memory
+	pristine memory // initial, on the device; nil where the kernel cannot write
+	idle     bool   // the kernel is known to leave it as it is, so it needs no reset
 }
 
 // Bind returns the plan's arguments for launches on a queue. Buffers are made by the first Set.
 func (p *Plan) Bind(q *opencl.Queue) *Arguments {
-	args := &Arguments{p, q, make([]*buffer, len(p.args))}
+	args := &Arguments{plan: p, queue: q, buffers: make([]*buffer, len(p.args)), objects: map[int]interface{ Release() }{}}
 	for i := range p.args {
-		if p.args[i].isBuffer() {
+		if p.args[i].hasMemory() {
 			args.buffers[i] = &buffer{argument: &p.args[i]}
 		}
+	}
+	for i := range p.pools {
+		args.buffers = append(args.buffers, &buffer{argument: &p.pools[i]})
 	}
 	return args
 }
@@ -65,8 +74,13 @@ func (a *Arguments) set(k *opencl.Kernel, c tune.Config, place func(int) int) er
 		switch {
 		case place(i) < 0:
 			continue
-		case arg.isBuffer():
+		case arg.hasMemory():
 			value = a.buffers[i].memory
+		case arg.form == formNull:
+		case arg.form == formSame:
+			value = a.buffers[arg.shared.owner].memory
+		case arg.form == formPart || arg.form == formSampler:
+			value, err = a.object(i)
 		case arg.form == formLocal:
 			var count int
 			count, err = arg.count(a.plan.launch.Grid, vars)
@@ -82,6 +96,24 @@ func (a *Arguments) set(k *opencl.Kernel, c tune.Config, place func(int) int) er
 		}
 	}
 	return nil
+}
+
+// object returns a parameter's sub-buffer or sampler, which it makes the first time.
+func (a *Arguments) object(index int) (any, error) {
+	if a.objects[index] != nil {
+		return a.objects[index], nil
+	}
+	var object interface{ Release() }
+	var err error
+	if arg := &a.plan.args[index]; arg.sampler != nil {
+		object, err = opencl.NewSampler(a.queue.Context(), arg.sampler.Normalized, arg.sampler.Addressing, arg.sampler.Filter)
+	} else {
+		object, err = a.buffers[arg.shared.owner].memory.(bufferMemory).Part(arg.shared.start, arg.shared.bytes)
+	}
+	if err == nil {
+		a.objects[index] = object
+	}
+	return object, err
 }
 
 // Len returns the number of elements that the last Set gave a buffer, and zero for another argument.
@@ -111,7 +143,7 @@ func (a *Arguments) allocate(vars Vars) error {
 		}
 	}
 	for i, b := range a.buffers {
-		if b != nil && len(b.initial) < b.size() {
+		if b != nil && (len(b.initial) < b.size() || b.image != nil && len(b.initial) != b.size()) {
 			if err := a.create(b, rand.New(rand.NewPCG(a.plan.launch.Seed, uint64(i))), intLimit, vars); err != nil {
 				return b.blame(err)
 			}
@@ -122,7 +154,7 @@ func (a *Arguments) allocate(vars Vars) error {
 
 // size returns the buffer's bytes with the guard.
 func (b *buffer) size() int {
-	if b.Space == clc.Constant {
+	if b.Space == clc.Constant || b.image != nil {
 		return b.length * b.element.size
 	}
 	return b.length*b.element.size + guardBytes
@@ -144,8 +176,13 @@ func (a *Arguments) create(b *buffer, source *rand.Rand, limit int, vars Vars) (
 	if copy(initial, b.file); b.form == formRandom {
 		b.element.fill(initial, source, floatLimit, limit)
 	}
-	if b.memory, err = opencl.BufferOf(a.queue.Context(), initial); err == nil && !b.Const && b.Space != clc.Constant {
-		b.pristine, err = opencl.BufferOf(a.queue.Context(), initial)
+	return a.upload(b, initial, vars)
+}
+
+// upload puts a buffer's first contents on the device.
+func (a *Arguments) upload(b *buffer, initial []byte, vars Vars) (err error) {
+	if b.memory, err = b.newMemory(a.queue.Context(), initial, vars); err == nil && (!b.Const || a.distrustConst) && b.Space != clc.Constant {
+		b.pristine, err = b.newMemory(a.queue.Context(), initial, vars)
 	}
 	if err == nil {
 		b.initial = initial
@@ -157,9 +194,9 @@ func (a *Arguments) create(b *buffer, source *rand.Rand, limit int, vars Vars) (
 func (a *Arguments) Reset() error {
 	var errs []error
 	for _, b := range a.writable() {
-		event, err := b.memory.CopyFrom(a.queue, 0, b.pristine, 0, len(b.initial))
-		event.Release()
-		errs = append(errs, err)
+		if !b.idle {
+			errs = append(errs, b.memory.copyFrom(a.queue, b.pristine))
+		}
 	}
 	return errors.Join(errs...)
 }
@@ -176,6 +213,10 @@ func (a *Arguments) writable() []*buffer {
 
 // Release frees the buffers.
 func (a *Arguments) Release() {
+	for _, object := range a.objects {
+		object.Release()
+	}
+	clear(a.objects)
 	for _, b := range a.buffers {
 		if b != nil {
 			b.release()
@@ -184,10 +225,10 @@ func (a *Arguments) Release() {
 }
 
 func (b *buffer) release() {
-	for _, memory := range []*opencl.Buffer[byte]{b.memory, b.pristine} {
-		if memory != nil {
-			memory.Release()
+	for _, m := range []memory{b.memory, b.pristine} {
+		if m != nil {
+			m.Release()
 		}
 	}
-	b.initial, b.memory, b.pristine = nil, nil, nil
+	b.initial, b.memory, b.pristine, b.idle = nil, nil, nil, false
 }

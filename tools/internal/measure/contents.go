@@ -6,7 +6,13 @@ import "github.com/tunedb/tunedb/tunedb/tune"
 // argument. It follows a Set with the same configuration.
 func (a *Arguments) Bytes(index int, c tune.Config) (int64, error) {
 	arg, grid := &a.plan.args[index], a.plan.launch.Grid
-	if arg.form != formLocal {
+	switch arg.form {
+	case formSame:
+		return a.Bytes(arg.shared.owner, c)
+	case formPart:
+		return int64(arg.shared.bytes), nil
+	case formLocal:
+	default:
 		return int64(a.Len(index)) * int64(arg.element.size), nil
 	}
 	count, err := arg.count(grid, VarsOf(grid, c))
@@ -18,7 +24,7 @@ func (a *Arguments) Outputs() ([][]byte, error) {
 	var all [][]byte
 	for _, b := range a.writable() {
 		data := make([]byte, len(b.initial))
-		if err := b.memory.Read(a.queue, 0, data); err != nil {
+		if err := b.memory.read(a.queue, data); err != nil {
 			return nil, b.blame(err)
 		}
 		all = append(all, data)

@@ -21,6 +21,10 @@ type Launch struct {
 	Kernel tune.Kernel
 	Dir    string // where its #include files are, besides the directories of -I options
 	Grid   tune.Size
+	Offset tune.Size // the first work-item's global id
+	// Own is the work-group size that a captured program gave, if HasOwn is set; zero for NULL.
+	Own    tune.Size
+	HasOwn bool
 	Args   map[string]string // by the parameter's name; docs/tuning.md lists the forms
 	// Global is the global size as one expression for each dimension, where it
 	// is not the grid, as when a work-item computes several elements.

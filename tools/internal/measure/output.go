@@ -30,7 +30,7 @@ func (a *Arguments) outputs() ([]output, error) {
 	var outputs []output
 	for _, b := range a.writable() {
 		after, end := make([]byte, b.size()), b.length*b.element.size
-		if err := b.memory.Read(a.queue, 0, after); err != nil {
+		if err := b.memory.read(a.queue, after); err != nil {
 			return nil, err
 		}
 		if !bytes.Equal(after[end:], b.initial[end:len(after)]) {

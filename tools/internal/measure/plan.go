@@ -17,6 +17,8 @@ import (
 type Plan struct {
 	launch Launch
 	args   []argument
+	// pools are the buffers that arguments are parts of.
+	pools  []argument
 	global []*Expr
 }
 
@@ -30,7 +32,11 @@ func NewPlan(l Launch, params []clc.Param) (*Plan, error) {
 		if e, known := elementOf(param.Type, param.ElemBytes); known && e.opaque && fields == nil {
 			fields = structFields(l.Kernel)
 		}
-		arg, err := parseArgument(param, fields[param.Name], strings.TrimSpace(l.Args[param.Name]))
+		text := strings.TrimSpace(l.Args[param.Name])
+		if isImage(param) {
+			text = withDefaultImage(text, param, l)
+		}
+		arg, err := parseArgument(param, fields[param.Name], text)
 		plan.args, names, errs = append(plan.args, arg), append(names, param.Name), append(errs, arg.blame(err))
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Args)) {
@@ -45,7 +51,10 @@ func NewPlan(l Launch, params []clc.Param) (*Plan, error) {
 	if len(plan.global) > len(tune.Size{}) {
 		errs = append(errs, errors.New("a global size has at most three extents"))
 	}
-	return plan, errors.Join(errs...)
+	if err := errors.Join(errs...); err != nil {
+		return plan, err
+	}
+	return plan, plan.resolveSharing()
 }
 
 // UsesLocal reports whether an argument depends on the work-group size, which
@@ -59,11 +68,10 @@ func (p *Plan) UsesLocal() bool {
 // with the configuration is not known.
 func (p *Plan) Numbers(arguments []clc.Argument) []float64 {
 	numbers := slices.Repeat([]float64{math.NaN()}, min(len(arguments), len(p.args)))
+	scalars := p.Scalars()
 	for i := range numbers {
-		if a := &p.args[i]; !a.Pointer && (a.expr == nil || !a.expr.usesLocal()) {
-			if value, err := a.scalar(VarsOf(p.launch.Grid, tune.Config{})); err == nil {
-				numbers[i] = arguments[i].Number(value)
-			}
+		if value, known := scalars[p.args[i].Name]; known {
+			numbers[i] = arguments[i].Number(value)
 		}
 	}
 	return numbers
@@ -86,7 +94,7 @@ func (p *Plan) LocalBytes(c tune.Config) (int64, error) {
 
 // Range returns the global and local size of a configuration.
 func (p *Plan) Range(c tune.Config) (r opencl.Range, err error) {
-	r.Global = p.launch.Grid
+	r.Global, r.Offset = p.launch.Grid, p.launch.Offset
 	if len(p.global) > 0 {
 		r.Global = tune.Size{}
 	}

@@ -63,7 +63,10 @@ func TestBadArgumentsNameTheCause(t *testing.T) {
 		{"int", "x%(y-7)", "divide by zero"}, {"int", "(x", "expression"}, {"float", "1e99", "no number of 32 bits"}, {"int2", "1,2,3", "1 or 2 numbers"},
 		{"int", "random:4", "takes a number"}, {"int", strings.Repeat("(", 5000), "longer than"},
 		{"__global float *", "7", "random:COUNT"}, {"__global float *", "local:7", "random:COUNT"}, {"__global float *", "zero:", "expression"},
-		{"__local float *", "", "local:COUNT"}, {"__global float *", "@missing.npy", "missing.npy"}, {"image2d_t", "", "only numbers"},
+		{"__local float *", "", "local:COUNT"}, {"__global float *", "@missing.npy", "missing.npy"}, {"queue_t", "", "only numbers"},
+		{"image2d_t", "7", "image:x,y:rgba:float"}, {"image2d_t", "image:4:rgba:float", "EXTENTS"}, {"image2d_t", "image:4,4:cmyk:float", "channel order"},
+		{"image1d_t", "image:4:r:double", "channel type"}, {"sampler_t", "sampler:cubic", "clamp_to_edge"}, {"int", "bytes:xyz", "hexadecimal"},
+		{"__global int *", "same:a", "no argument of its kind"}, {"__global int *", "part:8@a.npy", "part:START:BYTES"},
 	} {
 		_, err := scalarOf(t, c[0], c[1])
 		wantError(t, err, c[2])

@@ -35,7 +35,7 @@ type Reference struct {
 func (b *Bench) Calibrate(ref Reference, starting func(tune.Config)) (tune.Config, error) {
 	b.judge.tolerance = ref.Tolerance
 	for _, name := range slices.Concat(ref.Unchecked, slices.Sorted(maps.Keys(ref.Files))) {
-		if !slices.ContainsFunc(b.args.plan.args, func(a argument) bool { return a.Name == name && a.isBuffer() && !a.Const }) {
+		if !slices.ContainsFunc(b.args.plan.args, func(a argument) bool { return a.Name == name && a.hasMemory() && !a.Const }) {
 			return tune.Config{}, fmt.Errorf("kernel %s has no buffer %q that it may write", b.launch.Kernel.Name, name)
 		}
 	}
@@ -180,7 +180,7 @@ func (b *Bench) outcomeOfKernel(l *Launch, c tune.Config) (*outcome, error) {
 			return nil, blame(fmt.Errorf("kernel %s has no argument %s", b.launch.Kernel.Name, param.Name))
 		}
 	}
-	result := &outcome{r: opencl.Range{Global: b.launch.Grid}}
+	result := &outcome{r: opencl.Range{Global: b.launch.Grid, Offset: b.launch.Offset}}
 	err = b.args.set(built.kernel, c, func(i int) int {
 		return slices.IndexFunc(params, func(p clc.Param) bool { return p.Name == b.params[i].Name })
 	})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tunedb/tunedb/lookup"
@@ -68,15 +67,11 @@ func (b *Builder) Run(ctx context.Context, job *Job, device *opencl.Device, data
 	}
 	launch := job.Launch
 	launch.Grid = dataset.Extents()
-	// The headers are in no directory, or in one whose name not every driver takes.
-	if (launch.Dir == "" || strings.Contains(launch.Dir, " ")) && len(launch.Kernel.Headers) > 0 {
-		dir, remove, err := writeHeaders(launch.Kernel.Headers)
-		if err != nil {
-			return Outcome{}, err
-		}
-		defer remove()
-		launch.Dir = dir
+	remove, err := launch.PlaceHeaders()
+	if err != nil {
+		return Outcome{}, err
 	}
+	defer remove()
 	reference, err := job.referenceFor(launch)
 	if err != nil {
 		return Outcome{}, err
@@ -107,7 +102,11 @@ func (b *Builder) Run(ctx context.Context, job *Job, device *opencl.Device, data
 	if err != nil {
 		return Outcome{}, err
 	}
-	s.launch = tune.Launch{Dataset: dataset, Args: plan.Numbers(site.Arguments())}
+	s.launch = tune.Launch{Dataset: dataset, Args: plan.Numbers(site.Arguments()), Own: launch.Own, HasOwn: launch.HasOwn}
+	if limits := tune.LimitsOf(s.scenario.Device, s.scenario.Kernel); launch.HasOwn && len(reference.Panel) == 0 && limits.Check(launch.Own, launch.Grid) == nil {
+		// What the program itself computed is right.
+		s.reference.Panel = []tune.Config{tune.Local(launch.Own[:dataset.Dims()]...)}
+	}
 	s.scenario.Dataset = site.BestFor(s.launch).Dataset()
 	return s.run(ctx)
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,8 +18,8 @@ import (
 )
 
 const missesComment = `# Scenarios that hosts asked for and found unmeasured, the most frequent first.
-# Hosts do not log arguments. Unless --like gave them, args are guessed from the
-# parameters' names: check them before you run "tunedb build" on this file.
+# Scalars are the host's own, where it gave them. Unless --like gave the other args,
+# they are guessed: check them before you run "tunedb build" on this file.
 `
 
 // MissesOptions say where to find what hosts do not log.
@@ -41,10 +43,11 @@ func WriteMisses(w io.Writer, misses []tunedb.Miss, o MissesOptions) (err error)
 	type key struct {
 		device, kernel tune.ID
 		padded         bool
+		args           string
 	}
 	file, index := jobsFile{Jobs: []jobEntry{}}, map[key]int{}
 	for _, miss := range misses {
-		k := key{miss.Device.ID(), miss.Kernel.ID(), miss.Kernel.Padded}
+		k := key{miss.Device.ID(), miss.Kernel.ID(), miss.Kernel.Padded, fmt.Sprint(miss.Args)}
 		if miss.Dataset.Dims() == 0 {
 			o.Skipped(miss, "its dataset has no extents to launch over")
 			continue
@@ -108,7 +111,51 @@ func entryOf(miss tunedb.Miss, templates []jobEntry, sources string) (entry jobE
 	if at < 0 && err == nil {
 		entry.Args = guessArgs(launch.Kernel, miss.Dataset.Dims())
 	}
+	if len(miss.Args) > 0 && err == nil {
+		entry.Args = withRealScalars(entry.Args, launch.Kernel, miss)
+	}
 	return entry, err
+}
+
+// maxGuessedElements keeps a guessed buffer within what any GPU holds.
+const maxGuessedElements = 1 << 26
+
+// withRealScalars returns args with the scalars that the host passed. One that is
+// a pitch makes the buffers longer than the grid, so their lengths are guessed from it.
+func withRealScalars(args map[string]string, k tune.Kernel, miss tunedb.Miss) map[string]string {
+	given, extents := map[string]string{}, miss.Dataset.Extents()
+	pitch, rows := 0.0, float64(slices.Max(extents[:]))
+	for i, argument := range clc.AnalyzeLaunch(k, tune.Launch{Dataset: miss.Dataset, Args: miss.Args}).Arguments {
+		if i >= len(miss.Args) || math.IsNaN(miss.Args[i]) {
+			continue
+		}
+		given[argument.Name] = tune.Float(miss.Args[i]).String()
+		if argument.Strides {
+			pitch = max(pitch, miss.Args[i])
+		}
+		if argument.Work {
+			rows = max(rows, miss.Args[i])
+		}
+	}
+	all := map[string]string{}
+	if count := int(min(pitch*rows, maxGuessedElements)); count > extents.Items() {
+		for _, param := range paramsOf(k) {
+			if param.Pointer && param.Space == clc.Global {
+				all[param.Name] = fmt.Sprint("random:", count)
+			}
+		}
+	}
+	maps.Copy(all, args)
+	maps.Copy(all, given)
+	return all
+}
+
+func paramsOf(k tune.Kernel) []clc.Param {
+	signatures, _ := clc.Signatures(k) // with none, build says which arguments it lacks
+	if at := slices.IndexFunc(signatures, func(s clc.Signature) bool { return s.Name == k.Name }); at >= 0 {
+		return signatures[at].Params
+	}
+	return nil
 }
 
 // usualMeanings gives the names that kernels commonly use for their grid's extents.
@@ -121,16 +168,11 @@ var usualMeanings = map[string][]string{
 
 // guessArgs returns a value for each parameter that has no default.
 func guessArgs(k tune.Kernel, dims int) map[string]string {
-	signatures, _ := clc.Signatures(k) // with none, build says which arguments it lacks
-	at := slices.IndexFunc(signatures, func(s clc.Signature) bool { return s.Name == k.Name })
-	if at < 0 {
-		return nil
-	}
 	args := map[string]string{}
-	for _, param := range signatures[at].Params {
+	for _, param := range paramsOf(k) {
 		if param.Space == clc.Local {
 			args[param.Name] = guessTile(clc.Analyze(k).Features, dims)
-		} else if !param.Pointer {
+		} else if !param.Pointer && param.ElemBytes > 0 { // images and samplers have defaults
 			args[param.Name] = guessScalar(param, dims)
 		}
 	}

@@ -99,9 +99,7 @@ func (e *jobEntry) anchor(dir string) {
 		e.Reference.Files[name] = absolute(path)
 	}
 	for name, value := range e.Args {
-		if path, isFile := strings.CutPrefix(value, "@"); isFile {
-			e.Args[name] = "@" + absolute(path)
-		}
+		e.Args[name] = measure.Anchor(value, dir)
 	}
 	e.Options = includeOption.ReplaceAllStringFunc(e.Options, func(option string) string {
 		return " " + measure.IncludeOption(absolute(strings.Trim(includeOption.FindStringSubmatch(option)[2], `"`)))

@@ -31,6 +31,11 @@ func Inspect(ctx context.Context, o Options, i Inspection) (*inspect.Result, err
 	if err != nil {
 		return nil, err
 	}
+	remove, err := i.Launch.PlaceHeaders()
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
 	p, err := startProcess(o.Command)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ type request struct {
 	Open      *opening           `json:",omitempty"`
 	Calibrate *measure.Reference `json:",omitempty"`
 	Run       *tune.Config       `json:",omitempty"`
+	Replay    *replaying         `json:",omitempty"`
 	Inspect   *inspecting        `json:",omitempty"`
 }
 
@@ -33,6 +34,8 @@ type reply struct {
 	Part     []byte       `json:",omitempty"` // of an answer that is too long for one reply
 
 	Error  *remoteError   `json:",omitempty"`
+	Loaded measure.Loaded `json:",omitzero"`
+	Macros []string       `json:",omitempty"`
 	Limits tune.Kernel    `json:",omitzero"`
 	Params []clc.Param    `json:",omitempty"`
 	Config tune.Config    `json:",omitzero"`
@@ -44,6 +47,7 @@ type remoteError struct {
 	Text        string
 	Failure     tune.Failure
 	NoConsensus bool
+	Varies      bool
 }
 
 func remote(err error) *remoteError {
@@ -52,7 +56,7 @@ func remote(err error) *remoteError {
 	}
 	failure, _ := errors.AsType[tune.Failure](err)
 	text := err.Error()
-	return &remoteError{text[:min(len(text), maxErrorBytes)], failure, errors.Is(err, measure.ErrNoConsensus)}
+	return &remoteError{text[:min(len(text), maxErrorBytes)], failure, errors.Is(err, measure.ErrNoConsensus), errors.Is(err, measure.ErrVaries)}
 }
 
 func (e *remoteError) Error() string { return e.Text }
@@ -61,6 +65,8 @@ func (e *remoteError) Unwrap() error {
 	switch {
 	case e.NoConsensus:
 		return measure.ErrNoConsensus
+	case e.Varies:
+		return measure.ErrVaries
 	case e.Failure != "":
 		return e.Failure
 	}

@@ -35,8 +35,10 @@ func Serve(in io.Reader, out io.Writer) error {
 }
 
 type server struct {
-	out   io.Writer
-	bench *measure.Bench
+	out    io.Writer
+	bench  *measure.Bench
+	replay *measure.Replay
+	queue  *opencl.Queue // the replay's
 }
 
 func (s *server) send(r reply) {
@@ -51,6 +53,8 @@ func (s *server) handle(r request) (answer reply) {
 		answer, err = s.open(r.Open)
 	case r.Inspect != nil:
 		err = s.inspect(r.Inspect)
+	case r.Replay != nil:
+		answer, err = s.replayStep(r.Replay)
 	case s.bench == nil:
 		err = errors.New("the worker has no kernel")
 	case r.Calibrate != nil:

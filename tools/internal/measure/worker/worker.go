@@ -1,7 +1,7 @@
 // Package worker launches kernels in a process of its own, so that one that
 // crashes or hangs its driver costs one configuration, not the run.
 //
-// The parent calls [Start] or [Inspect], and the command that it names calls
+// The parent calls [Start], [NewReplay] or [Inspect], and the command that it names calls
 // [Serve]. When a [Worker] loses its process, the next launch starts another and
 // repeats the reference launch.
 package worker

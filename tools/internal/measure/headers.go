@@ -1,14 +1,25 @@
-package offline
+package measure
 
 import (
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // headerDepth leaves room above the directory for names such as "../common.h".
 const headerDepth = "a/b/c/d"
+
+// PlaceHeaders gives the launch a temporary directory for its headers, if they
+// are in none, or in one whose name not every driver takes. The caller calls remove.
+func (l *Launch) PlaceHeaders() (remove func(), err error) {
+	if len(l.Kernel.Headers) == 0 || l.Dir != "" && !strings.Contains(l.Dir, " ") {
+		return func() {}, nil
+	}
+	l.Dir, remove, err = writeHeaders(l.Kernel.Headers)
+	return remove, err
+}
 
 // writeHeaders puts headers where a compiler can include them.
 func writeHeaders(headers map[string]string) (dir string, remove func(), err error) {

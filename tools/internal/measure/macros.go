@@ -1,4 +1,4 @@
-package inspect
+package measure
 
 import (
 	"errors"
@@ -13,22 +13,23 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// parseAsDriver parses the text that the driver compiles. Where conditions ask
-// about a macro that a driver may define, it asks the driver; the answers may
-// lead to further conditions.
-func (s *session) parseAsDriver(k tune.Kernel, options string) (*syntax.Program, error) {
-	var asked, defined []string
+// DriverMacros returns the driver's definitions, as "NAME VALUE", of the macros that
+// a source's conditions ask about. The answers may lead to further conditions.
+// With them, [syntax.ParseKernel] parses the text that the driver compiles.
+func DriverMacros(q *opencl.Queue, k tune.Kernel) ([]string, error) {
+	options := strings.Join(cpp.ParseOptions(k.Options).Others, " ")
+	asked, defined := []string{}, []string{}
 	for {
-		program, err := syntax.ParseKernel(k, defined)
+		program, _ := syntax.ParseKernel(k, defined) // the caller's own parse reports the fault
 		fresh := slices.DeleteFunc(testedMacros(k, program), func(name string) bool { return slices.Contains(asked, name) })
 		if len(fresh) == 0 {
-			return program, err
+			return defined, nil
 		}
-		answers, err := s.macros(fresh, options)
+		answers, err := askMacros(q, fresh, options)
 		if err != nil {
 			return nil, fmt.Errorf("asking the driver for its macros: %w", err)
 		}
-		asked, defined = append(asked, fresh...), append(append([]string{}, defined...), answers...)
+		asked, defined = append(asked, fresh...), append(defined, answers...)
 	}
 }
 
@@ -50,24 +51,30 @@ func testedMacros(k tune.Kernel, program *syntax.Program) []string {
 	return slices.Compact(names)
 }
 
-// macros returns those of the names that the driver defines, as "NAME VALUE".
-func (s *session) macros(names []string, options string) ([]string, error) {
+// askMacros returns those of the names that the driver defines, as "NAME VALUE".
+func askMacros(q *opencl.Queue, names []string, options string) ([]string, error) {
 	var source strings.Builder
 	source.WriteString("#define QUOTE(text) #text\n#define VALUE(name) QUOTE(name)\n__constant char text[] = \"\"\n")
 	for _, name := range names {
 		fmt.Fprintf(&source, "#ifdef %s\n\"%[1]s \" VALUE(%[1]s) \"\\n\"\n#endif\n", name)
 	}
 	source.WriteString(";\n__kernel void macros(__global char *out) { size_t i = get_global_id(0); out[i] = i < sizeof text ? text[i] : 0; }")
-	k, err := s.build(source.String(), options, "macros")
+	program, err := q.Context().Build(source.String(), options)
 	if err != nil {
 		return nil, err
 	}
+	defer program.Release()
+	k, err := program.Kernel("macros")
+	if err != nil {
+		return nil, err
+	}
+	defer k.Release()
 	text := make([]byte, 256*len(names))
-	out, err := opencl.BufferOf(s.queue.Context(), text)
+	out, err := opencl.BufferOf(q.Context(), text)
 	if err != nil {
 		return nil, err
 	}
 	defer out.Release()
-	err = errors.Join(k.SetArgs(out), s.queue.Enqueue(k, opencl.Range{Global: tune.Size{len(text)}}), out.Read(s.queue, 0, text))
+	err = errors.Join(k.SetArgs(out), q.Enqueue(k, opencl.Range{Global: tune.Size{len(text)}}), out.Read(q, 0, text))
 	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == 0 }), err
 }
