@@ -2,8 +2,8 @@ package layer
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/tunedb/tunedb/internal/maker"
 	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -70,10 +70,7 @@ func (c *catalog) addDevice(m *message) uint64 {
 
 // switchesProfiling reports whether a device's driver is NVIDIA's, which still has
 // OpenCL 1.0's clSetCommandQueueProperty. It cannot be tried: PoCL crashes.
-func switchesProfiling(d tune.Device) bool {
-	words := strings.Fields(d.Version) // "OpenCL 3.0 CUDA"
-	return len(words) > 2 && words[2] == "CUDA"
-}
+func switchesProfiling(d tune.Device) bool { return maker.HasNVIDIADriver(d) }
 
 // addSite reads the rest of sayKernel. It returns nil for a kernel that is to be left alone.
 func (c *catalog) addSite(m *message) *site {
