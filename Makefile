@@ -8,6 +8,11 @@ export RAPID_SEED ?= 1
 # the cache sends it to another checkout's files for their nolint comments.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
 
+# Every Go module of the checkout. Go itself ignores folders named like these.
+MODULES := $(sort $(patsubst %/go.mod,%,$(shell find . \( -name '.?*' -o -name '_*' -o -name testdata \) -prune -o -name go.mod -print)))
+# This is "go test" that reports skipped tests. With STRICT=1, as in CI, they are failures.
+GOTEST = $(GO) run ./tools/internal/gotest -allowed .ci/allowed-skips $(if $(STRICT),-strict)
+
 .PHONY: build tunedb demo setup test lint cross unit race clean
 
 build: tunedb native
@@ -27,7 +32,7 @@ test: setup
 
 # conda-forge's tsc finds its own files through CONDA_PREFIX.
 lint: lint-native
-	golangci-lint run --build-tags packaging ./...
+	for module in $(MODULES); do (cd $$module && golangci-lint run --build-tags packaging ./...) || exit; done
 	CONDA_PREFIX='$(CURDIR)/.tools' tsc -p tools/internal/page/assets
 
 cross:
@@ -36,10 +41,10 @@ cross:
 	done
 
 unit:
-	$(GO) test -timeout 30m ./...
+	status=0; for module in $(MODULES); do $(GOTEST) -dir $$module -- -timeout 30m ./... || status=1; done; exit $$status
 
 race:
-	$(GO) test -timeout 30m -race ./lookup/... ./tunedb ./tunedb/internal/... ./opencl/cltune ./opencl/profile ./tools/internal/layer
+	$(GOTEST) -- -timeout 30m -race ./lookup/... ./tunedb ./tunedb/internal/... ./opencl/cltune ./opencl/profile ./tools/internal/layer
 
 clean:
 	rm -rf bin dist .cache

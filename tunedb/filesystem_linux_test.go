@@ -140,7 +140,13 @@ func TestAReadOnlyDirectoryAndNoHome(t *testing.T) {
 }
 
 func TestTheDiskIsFull(t *testing.T) {
-	if !inOwnProcess(t, &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}) {
+	attr := &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+	if os.Getuid() != 0 { // any user may mount in a user namespace of their own
+		attr.Cloneflags = syscall.CLONE_NEWUSER
+		attr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}
+		attr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}
+	}
+	if !inOwnProcess(t, attr) {
 		return
 	}
 	disk := t.TempDir()

@@ -3,6 +3,7 @@ package main
 import (
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -80,4 +81,8 @@ func TestPythonPackage(t *testing.T) {
 	shell := nativetest.NewShell(t, "PYTHONPATH="+python, "TUNEDB_LIBRARY="+nativetest.Library(t))
 	result := shell.Run(nativetest.Python(t), "-m", "unittest", "discover", "-v", "-s", filepath.Join(python, "tests"))
 	nativetest.Contains(t, result.Err, "test_tuner", "test_opencl")
+	// Python's skips become Go's, so that CI sees them.
+	for _, skipped := range regexp.MustCompile(`(?m)^(\w+).* \.\.\. skipped (.*)$`).FindAllStringSubmatch(result.Err, -1) {
+		t.Run(skipped[1], func(t *testing.T) { t.Skip(skipped[2]) })
+	}
 }

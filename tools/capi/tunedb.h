@@ -39,7 +39,7 @@
 extern "C" {
 #endif
 
-/* The release that this header belongs to. */
+/* The release that this header belongs to. `make version` writes it. */
 #define TUNEDB_VERSION "0.1.0"
 
 /* The value that every struct starts from. */

@@ -3,9 +3,9 @@
 BIN ?= bin
 DIST ?= dist
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/^.define TUNEDB_VERSION "\(.*\)"/\1/p' tools/capi/tunedb.h)
+VERSION := $(shell cat tools/internal/version/VERSION)
 
-.PHONY: native layer library install dist lint-native test-packages
+.PHONY: native layer library install dist version lint-native test-packages
 
 native: layer library
 
@@ -14,6 +14,7 @@ layer: $(BIN)/libtunedb-layer.so
 # -O2 comes last because the layer's dlsym must end in a tail call. The layer has
 # exit and fork handlers, so it is never unloaded.
 $(BIN)/libtunedb-layer.so: $(wildcard tools/layer/src/*.[ch])
+	@tools/setup/setup.sh headers $(CC) $(CPPFLAGS) $(CFLAGS)
 	@mkdir -p $(BIN)
 	$(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wconversion $(CPPFLAGS) $(CFLAGS) -O2 -fPIC -fvisibility=hidden \
 		-shared -pthread -Wl,-Bsymbolic,-z,defs,-z,nodelete $(LDFLAGS) -o $@ tools/layer/src/*.c -ldl
@@ -31,6 +32,10 @@ install: build
 dist: build
 	tools/packaging/dist.sh $(BIN) '$(DIST)' $(VERSION)
 
+# These two are shipped as plain files, so they hold copies of the number.
+version:
+	sed -i -E 's/^(.define TUNEDB_VERSION|__version__ =) ".*"/\1 "$(VERSION)"/' tools/capi/tunedb.h tools/python/tunedb/_version.py
+
 lint-native:
 	clang-format --dry-run --Werror $$(find tools/layer tools/capi -name '*.[ch]' -o -name '*.cpp')
 	ruff check --no-cache .
@@ -39,4 +44,4 @@ lint-native:
 
 # These build the packages and compile everything from a fresh module cache.
 test-packages:
-	$(GO) test -timeout 30m -count=1 -tags packaging ./tools/packaging
+	$(GOTEST) -- -timeout 30m -count=1 -tags packaging ./tools/packaging

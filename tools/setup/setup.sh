@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Installs what is missing, and nothing that is there.
 #
-#   setup.sh driver   an OpenCL driver (PoCL) if there is none; never fails
-#   setup.sh test     all that the tests and linters need
+#   setup.sh driver          an OpenCL driver (PoCL) if there is none; never fails
+#   setup.sh headers CC...   the OpenCL headers, if that compiler command finds none
+#   setup.sh test            all that the tests and linters need
 #
 # System packages come from apt. The linters and SeaweedFS go into .tools in the
 # checkout, from conda-forge.
@@ -61,6 +62,22 @@ driver)
 		apt_install pocl-opencl-icd ocl-icd-libopencl1 || say "no OpenCL driver could be installed"
 	fi
 	;;
+headers)
+	shift
+	if ! have "$1"; then
+		say "the layer needs a C compiler, and $1 is not installed; 'make tunedb' builds the command without one"
+		exit 1
+	fi
+	finds_headers() { echo '#include <CL/cl_layer.h>' | "$@" -E -x c - >/dev/null 2>&1; }
+	if finds_headers "$@"; then
+		exit
+	elif apt_install opencl-c-headers 2>/dev/null && finds_headers "$@"; then
+		say "installed opencl-c-headers"
+	else
+		say "the layer needs the OpenCL 3.0 headers: install opencl-c-headers (Debian) or the like, or name their folder with CPPFLAGS=-IDIR"
+		exit 1
+	fi
+	;;
 test)
 	apt_install gcc g++ libc6-dev binutils clang-format git cmake pkg-config dpkg-dev pocl-opencl-icd ocl-icd-opencl-dev \
 		opencl-headers oclgrind clblast-utils libclblast-dev python3-pyopencl python3-numpy chromium fonts-dejavu-core ||
@@ -68,7 +85,7 @@ test)
 	conda_install golangci-lint:golangci-lint=2.12 ruff:ruff=0.16 mypy:mypy tsc:typescript=5.9 weed:seaweedfs
 	;;
 *)
-	say "usage: $0 driver|test"
+	say "usage: $0 driver|headers CC...|test"
 	exit 2
 	;;
 esac

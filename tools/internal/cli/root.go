@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tunedb/tunedb/tools/internal/version"
 )
 
 // An exitStatus ends the program with that status and no message, as when a
@@ -34,6 +36,7 @@ func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "tunedb",
 		Short:         "An embedded tuning database for GPU programs",
+		Version:       version.Number,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -76,7 +76,7 @@ func TestLiveStageLaunchesAndTimes(t *testing.T) {
 // TestRecord renews the recording: go test ./tools/internal/demo -run Record -record recording.json.gz
 func TestRecord(t *testing.T) {
 	if *record == "" {
-		t.Skip("needs -record")
+		t.Skip("run it with -record")
 	}
 	live, err := NewLive(cltest.Device(t))
 	check(t, err)

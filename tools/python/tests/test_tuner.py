@@ -102,5 +102,4 @@ class TunerTest(unittest.TestCase):
     def test_version_matches_the_library(self):
         version = _library.library().tunedb_version
         version.restype = ctypes.c_char_p
-        project = (TOOLS / "python/pyproject.toml").read_text()
-        self.assertIn(f'version = "{version().decode()}"', project)
+        self.assertEqual(tunedb.__version__, version().decode())

@@ -15,6 +15,7 @@ from ._library import Error
 from ._site import Launch, Site
 from ._tuner import SiteOptions, Tuner, analyze
 from ._types import Choice, Config, Dataset, Device, Failure, Kernel, Language, Mode, Source
+from ._version import __version__
 
 __all__ = [
     "Choice",
@@ -32,4 +33,5 @@ __all__ = [
     "Source",
     "Tuner",
     "analyze",
+    "__version__",
 ]
