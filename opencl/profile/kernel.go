@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"encoding/binary"
+	"math"
 	"sync"
 
 	"github.com/tunedb/tunedb/internal/clc/proof"
@@ -22,8 +24,14 @@ type Kernel struct {
 	analysis func() clc.Analysis
 	verdict  func() proof.Verdict
 	site     func() (*lookup.Site, error)
-	advice   map[[2]tune.Size]Advice       // by global and local size
+	ops      map[string]clc.Ops // by the buckets of the arguments
+	advice   map[adviceKey]Advice
 	duels    map[[2]tune.Size]*lookup.Site // by the two sizes
+}
+
+type adviceKey struct {
+	global, local tune.Size
+	buckets       string
 }
 
 // NewKernel returns a kernel on a device. With a nil tuner there is no advice.
@@ -34,21 +42,45 @@ func NewKernel(tuner *lookup.Tuner, device tune.Device, kernel tune.Kernel) *Ker
 		analysis: sync.OnceValue(func() clc.Analysis { return clc.Analyze(kernel) }),
 		verdict:  sync.OnceValue(func() proof.Verdict { return proof.Of(kernel) }),
 		site:     sync.OnceValues(func() (*lookup.Site, error) { return tuner.Prepare(device, kernel, lookup.InMode(lookup.Frozen)) }),
-		advice:   map[[2]tune.Size]Advice{}, duels: map[[2]tune.Size]*lookup.Site{},
+		ops:      map[string]clc.Ops{}, advice: map[adviceKey]Advice{}, duels: map[[2]tune.Size]*lookup.Site{},
 	}
 }
 
 // Describe makes a record with a global and a local size a launch of the kernel.
-func (k *Kernel) Describe(r *Record) {
+func (k *Kernel) Describe(r *Record) { k.DescribeWithArgs(r, nil) }
+
+// DescribeWithArgs is [Kernel.Describe] for a launch whose arguments are known,
+// which makes the counts and the advice better. Each is the bytes that
+// clSetKernelArg was given, or empty.
+func (k *Kernel) DescribeWithArgs(r *Record, args []string) {
+	launch, buckets := k.launchOf(r, args)
 	ops := k.analysis().Ops
+	if buckets != "" {
+		ops = cached(k.ops, buckets, func() clc.Ops { return clc.AnalyzeLaunch(k.kernel, launch).Ops })
+	}
 	r.Kind, r.Name, r.Device = Launch, k.kernel.Name, k.device.Name
 	r.Ops = Ops{Arithmetic: ops.Arithmetic, Loads: ops.Loads, Stores: ops.Stores}
 	if k.tuner != nil {
-		r.Advice = cached(k.advice, [2]tune.Size{r.Global, r.Local}, func() Advice { return k.advise(r.Global, r.Local) })
+		r.Advice = cached(k.advice, adviceKey{r.Global, r.Local, buckets}, func() Advice { return k.advise(launch) })
 	}
 }
 
-func (k *Kernel) advise(global, local tune.Size) Advice {
+// launchOf also returns the buckets of the arguments that matter, as a key.
+func (k *Kernel) launchOf(r *Record, args []string) (launch tune.Launch, buckets string) {
+	launch = tune.Launch{Dataset: tune.Grid(r.Global.Slice()...), Own: r.Local, HasOwn: true}
+	declared := k.analysis().Arguments
+	var key []byte
+	for i := range min(len(args), len(declared)) {
+		launch.Args = append(launch.Args, declared[i].Number([]byte(args[i])))
+		if declared[i].Strides || declared[i].Work {
+			key = binary.NativeEndian.AppendUint64(key, math.Float64bits(tune.Bucket(launch.Args[i])))
+		}
+	}
+	return launch, string(key)
+}
+
+func (k *Kernel) advise(launch tune.Launch) Advice {
+	global, local := launch.Dataset.Extents(), launch.Own
 	if !k.verdict().Allows(global, local, local) {
 		return Advice{} // another size might change the results, or write out of bounds
 	}
@@ -56,8 +88,7 @@ func (k *Kernel) advise(global, local tune.Size) Advice {
 	if err != nil {
 		return Advice{} // the profile is of use without advice
 	}
-	dataset := tune.Grid(global.Slice()...)
-	explanation := site.Explain(dataset)
+	explanation := site.ExplainFor(launch)
 	best := explanation.Answer
 	if !k.verdict().Allows(global, local, best.Local()) {
 		return Advice{}
@@ -71,7 +102,7 @@ func (k *Kernel) advise(global, local tune.Size) Advice {
 			return pair
 		})
 		if duel != nil {
-			explanation = duel.Explain(dataset)
+			explanation = duel.ExplainFor(launch)
 		}
 	}
 	if base := ratioOf(best.Config(), explanation); base > 0 && best.Source() != lookup.Default {

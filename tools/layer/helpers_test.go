@@ -48,13 +48,34 @@ func (b *bench) same(command string, program ...string) string {
 }
 
 // gains is same for "run", with the summary decoded.
-func (b *bench) gains(flags string, program ...string) (g layer.Gains) {
+func (b *bench) gains(flags string, program ...string) layer.Gains {
 	b.tb.Helper()
-	summary := b.same("run --json "+flags, program...)
+	return decodeGains(b.tb, b.same("run --json "+flags, program...))
+}
+
+func decodeGains(tb testing.TB, summary string) (g layer.Gains) {
+	tb.Helper()
 	if err := json.Unmarshal([]byte(summary), &g); err != nil {
-		b.tb.Fatalf("%v in %s", err, summary)
+		tb.Fatalf("%v in %s", err, summary)
 	}
 	return g
+}
+
+// launchesOf counts a kernel's launches in both lists.
+func launchesOf(g layer.Gains, kernel string) (launches int) {
+	for _, gain := range g.Tuned {
+		if gain.Kernel == kernel {
+			launches += gain.Launches
+		}
+	}
+	return launches + leftAlone(g, kernel).Launches
+}
+
+func leftAlone(g layer.Gains, kernel string) layer.LeftAlone {
+	if i := slices.IndexFunc(g.LeftAlone, func(left layer.LeftAlone) bool { return left.Kernel == kernel }); i >= 0 {
+		return g.LeftAlone[i]
+	}
+	return layer.LeftAlone{}
 }
 
 func isTuned(g layer.Gains, kernel string) bool {
@@ -88,11 +109,11 @@ func (b *bench) timings(kernel string) (count int) {
 }
 
 // pin makes a size the answer for every version of a kernel.
-func (b *bench) pin(kernel string, local int) {
+func (b *bench) pin(kernel string, local ...int) {
 	b.tb.Helper()
 	db, err := tunedb.Open(b.DB, tunedb.Options{})
 	must(b.tb, err)
-	must(b.tb, db.Pin(tune.Scenario{Device: cltest.Device(b.tb).Describe(), Kernel: tune.Kernel{Name: kernel}}, tune.Local(local)))
+	must(b.tb, db.Pin(tune.Scenario{Device: cltest.Device(b.tb).Describe(), Kernel: tune.Kernel{Name: kernel}}, tune.Local(local...)))
 	must(b.tb, db.Close())
 }
 
@@ -102,9 +123,9 @@ func (b *bench) spied(command string, scenario ...string) map[string]int {
 	b.tb.Helper()
 	spy := nativetest.C(b.tb, "spy", "-shared", "-fPIC")
 	b.Write("spy.log", "")
-	plain := b.Run(append([]string{b.host}, scenario...)...)
 	script := `SPY_LOG=spy.log OPENCL_LAYERS="$0:$OPENCL_LAYERS" exec "$@"`
-	if layered := b.Run(b.under(command, append([]string{"sh", "-c", script, spy, b.host}, scenario...)...)...); layered.Out != plain.Out {
+	layered := b.Run(b.under(command, append([]string{"sh", "-c", script, spy, b.host}, scenario...)...)...)
+	if plain := b.Run(append([]string{b.host}, scenario...)...); layered.Out != plain.Out {
 		b.tb.Fatalf("the output is %q, and without tunedb %q", layered.Out, plain.Out)
 	}
 	counts := map[string]int{}

@@ -4,6 +4,7 @@ package layer
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tunedb/tunedb/tools/internal/nativetest"
 )
@@ -36,16 +38,17 @@ func TestDescendantsAndForks(t *testing.T) {
 	}
 }
 
-// paused starts the host's "pauses" scenario, and returns once it has paused.
-func paused(t *testing.T, b *bench) (cmd *exec.Cmd, resume io.Closer, first string, rest io.Reader) {
-	cmd = b.Command(b.under("run", b.host, "pauses")...)
+// paused starts a scenario of the host's that waits for its input, and returns once it does.
+func paused(t *testing.T, b *bench, scenario string) (cmd *exec.Cmd, resume io.Closer, first string, rest io.Reader) {
+	cmd = b.Command(b.under("run --json", b.host, scenario)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from any terminal
 	input, resume, err := os.Pipe()
 	must(t, err)
 	output, write, err := os.Pipe()
 	must(t, err)
 	t.Cleanup(func() { resume.Close(); output.Close() })
-	cmd.Stdin, cmd.Stdout = input, write
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, write, new(strings.Builder)
+	cmd.WaitDelay = time.Second // the program may outlive tunedb
 	must(t, cmd.Start())
 	input.Close()
 	write.Close()
@@ -58,7 +61,7 @@ func paused(t *testing.T, b *bench) (cmd *exec.Cmd, resume io.Closer, first stri
 func TestSignalsReachTheProgramAndEndTunedbAlike(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGALRM} {
 		b := newBench(t)
-		cmd, _, _, _ := paused(t, b)
+		cmd, _, _, _ := paused(t, b, "pauses")
 		must(t, cmd.Process.Signal(signal))
 		_ = cmd.Wait()
 		if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != signal || b.timings("bump") == 0 {
@@ -69,7 +72,7 @@ func TestSignalsReachTheProgramAndEndTunedbAlike(t *testing.T) {
 
 func TestProgramOutlivesTunedb(t *testing.T) {
 	b := newBench(t)
-	cmd, resume, first, rest := paused(t, b)
+	cmd, resume, first, rest := paused(t, b, "pauses")
 	must(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 	resume.Close()
@@ -77,6 +80,19 @@ func TestProgramOutlivesTunedb(t *testing.T) {
 	must(t, err)
 	if want := b.Run(b.host, "pauses").Out; first+string(second) != want {
 		t.Errorf("got %q, want %q", first+string(second), want)
+	}
+}
+
+// A layer that asked would give up on the stopped tunedb, and count no more launches.
+func TestNoLaunchWaitsForTunedb(t *testing.T) {
+	b := newBench(t)
+	cmd, resume, _, rest := paused(t, b, "later_new")
+	must(t, cmd.Process.Signal(syscall.SIGSTOP))
+	resume.Close()
+	_, err := bufio.NewReader(rest).ReadString('\n')
+	must(t, errors.Join(err, cmd.Process.Signal(syscall.SIGCONT), cmd.Wait()))
+	if g := decodeGains(t, cmd.Stderr.(*strings.Builder).String()); launchesOf(g, "bump") != 40 {
+		t.Errorf("want 40 launches: %+v", g)
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 func TestProgramSeesNoDifference(t *testing.T) {
-	for _, scenario := range []string{"queues", "errors", "gated", "threads", "forks", "closes", "transfers"} {
+	for _, scenario := range []string{"queues", "errors", "gated", "threads", "forks", "closes", "transfers", "unseen_queue"} {
 		t.Run(scenario, func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t)

@@ -13,6 +13,9 @@ import (
 
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/tools/internal/layer"
+	"github.com/tunedb/tunedb/tunedb"
+	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
 func explainCommand(a *app) *cobra.Command {
@@ -23,7 +26,8 @@ func explainCommand(a *app) *cobra.Command {
 		Short: "Show the key, the evidence and the runners-up behind an answer",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			x, err := f.ask(a)
+			var verdict layer.Verdict
+			x, err := f.ask(a, func(db *tunedb.DB, s *tune.Scenario) { verdict = verdictOn(db, s) })
 			if err != nil {
 				return err
 			}
@@ -31,9 +35,12 @@ func explainCommand(a *app) *cobra.Command {
 				x.Ranking, x.Excluded = x.Ranking[:min(top, len(x.Ranking))], x.Excluded[:min(top, len(x.Excluded))]
 			}
 			if f.asJSON {
-				return a.printJSON(x)
+				return a.printJSON(struct {
+					lookup.Explanation
+					layer.Verdict
+				}{x, verdict})
 			}
-			return printExplanation(a.out, &x)
+			return printExplanation(a.out, &x, verdict)
 		},
 	}
 	f.register(a, cmd)
@@ -41,9 +48,13 @@ func explainCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func printExplanation(out io.Writer, x *lookup.Explanation) error {
+func printExplanation(out io.Writer, x *lookup.Explanation, verdict layer.Verdict) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "Answer: %s\n\nKey\n", describeAnswer(x.Answer))
+	fmt.Fprintf(w, "Answer: %s\n", describeAnswer(x.Answer))
+	if verdict.Verdict != "" {
+		fmt.Fprintf(w, "Verdict: %s\n", verdict.Sentence())
+	}
+	fmt.Fprint(w, "\nKey\n")
 	device := x.Device.Name
 	if x.Device.ComputeUnits > 0 {
 		device += fmt.Sprintf(", %d compute units", x.Device.ComputeUnits)

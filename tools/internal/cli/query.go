@@ -12,6 +12,7 @@ import (
 
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -34,8 +35,9 @@ func (f *questionFlags) register(a *app, cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
 }
 
-// ask puts the question to a frozen site, so that asking changes nothing.
-func (f *questionFlags) ask(a *app) (x lookup.Explanation, err error) {
+// ask puts the question to a frozen site, so that asking changes nothing. It
+// shows the scenario to each of the functions while the database is open.
+func (f *questionFlags) ask(a *app, show ...func(*tunedb.DB, *tune.Scenario)) (x lookup.Explanation, err error) {
 	tuner, err := a.openTuner(lookup.WithMode(lookup.Frozen))
 	if err != nil {
 		return x, err
@@ -44,6 +46,9 @@ func (f *questionFlags) ask(a *app) (x lookup.Explanation, err error) {
 	scenario, err := f.scenario(tuner.DB())
 	if err != nil {
 		return x, err
+	}
+	for _, to := range show {
+		to(tuner.DB(), &scenario)
 	}
 	scenario.Kernel.Padded, scenario.Kernel.MaxWorkGroupSize = f.padded, f.kernelMax
 	site, err := tuner.Prepare(scenario.Device, scenario.Kernel, lookup.StoredParams(f.params...))

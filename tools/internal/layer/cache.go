@@ -23,8 +23,8 @@ const (
 )
 
 // A Cache keeps what the layer has seen of programs, beside a database: the
-// source behind each binary, and the launches of the last run. It holds no
-// timings. A file that is lost, damaged or cannot be written is only a miss.
+// source behind each binary, the launches of the last run, and why kernels were
+// left alone. It holds no timings. A file that is lost, damaged or cannot be written is only a miss.
 type Cache struct {
 	database string // its directory; with none, nothing is cached
 	readOnly bool
@@ -43,6 +43,7 @@ type pastLaunch struct {
 	Args      []float64
 	Dataset   string // as it is stored
 	Launches  int    // in all
+	LastRun   int
 }
 
 func (l pastLaunch) sameScenario(other pastLaunch) bool {
@@ -72,6 +73,15 @@ func (c Cache) launches(program programKey) (launches []pastLaunch) {
 func (c Cache) putLaunches(program programKey, launches []pastLaunch) {
 	c.write(program, ".launches", launches)
 }
+
+// Verdict returns the verdict on the last kernel of a name that a run left alone.
+// The database knows nothing of such a kernel.
+func (c Cache) Verdict(kernel string) (v Verdict, found bool) {
+	found = c.read(keyOf(kernel), ".verdict", &v)
+	return v, found
+}
+
+func (c Cache) putVerdict(kernel string, v Verdict) { c.write(keyOf(kernel), ".verdict", v) }
 
 func (c Cache) path(key programKey, extension string) string {
 	return filepath.Join(c.database, cacheFolder, hex.EncodeToString(key[:])+extension)

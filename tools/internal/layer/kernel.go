@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -40,6 +41,7 @@ type kernel struct {
 	others   counts
 	otherOwn tune.Config
 	times    []time.Duration // the latest, of any scenario
+	coldTime time.Duration   // of a first launch
 }
 
 // decide starts the work on a kernel: the proof, the analysis and the reading of what is stored.
@@ -97,9 +99,13 @@ func (k *kernel) introduceTo(p *process) {
 }
 
 // addTime takes in a launch's time, and tells the processes if that changes their terms much.
-func (k *kernel) addTime(elapsed time.Duration) {
+func (k *kernel) addTime(elapsed time.Duration, cold bool) {
 	const kept = 64
-	k.times = append(k.times[max(len(k.times)-kept+1, 0):], elapsed)
+	if cold {
+		k.coldTime = elapsed
+	} else {
+		k.times = append(k.times[max(len(k.times)-kept+1, 0):], elapsed)
+	}
 	terms, old := k.terms(), k.announced
 	if terms[0] == old[0] && terms[1] <= 2*old[1] && old[1] <= 2*terms[1] {
 		return
@@ -112,10 +118,7 @@ func (k *kernel) addTime(elapsed time.Duration) {
 
 // typicalTime returns the time of a launch in no known scenario, or zero.
 func (k *kernel) typicalTime() time.Duration {
-	if len(k.times) == 0 && k.stored != nil {
-		return k.stored.typicalTime()
-	}
-	return tune.Median(k.times)
+	return cmp.Or(tune.Median(k.times), k.stored.typicalTime(), k.coldTime)
 }
 
 // terms returns the flags and the spacing of the kernel's notice.

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-const ringBytes = 256 << 10
+const ringBytes = 128 << 10
 
 // A sharedWord has a cache line to itself.
 type sharedWord struct {

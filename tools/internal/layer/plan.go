@@ -259,6 +259,9 @@ func (o *outlook) schedule(turns []turn) lease {
 		// A size that stands or promises gets its first timing early, as does the one to compare it with.
 		const unspaced = 2
 		at := max(t.at, launches, (timings+i-unspaced)*spacing)
+		if o.lastRun > 1 && o.time < coldMatters {
+			at = max(at, 1)
+		}
 		l.orders, launches = append(l.orders, order{t.local, at - launches}), at+1
 	}
 	return l

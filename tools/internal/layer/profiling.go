@@ -73,7 +73,7 @@ func (t *Profiling) addCommand(p *process, m *message) {
 	r.Global, r.Local = m.size(), m.size()
 	if s != nil {
 		r.PrivateMemBytes = s.privateMemBytes
-		t.kernels[s].Describe(&r)
+		t.kernels[s].DescribeWithArgs(&r, m.arguments())
 	}
 	if !t.clockOf(p, r.Queue).Place(&r, enqueued, times) && !r.Failed {
 		t.untimed++

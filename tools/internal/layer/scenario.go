@@ -21,6 +21,7 @@ type scenario struct {
 
 	counts      // of the slots that are closed
 	earlier int // launches in earlier runs
+	lastRun int // of those, in the last that had any
 
 	standing tune.Size     // the size of the launches that are not timed
 	source   lookup.Source // what that rests on

@@ -136,7 +136,7 @@ func (s *storedKernel) read(db *tunedb.DB, pair tunedb.Pair) {
 }
 
 func (s *storedKernel) typicalTime() time.Duration {
-	if len(s.scenarios) == 0 {
+	if s == nil || len(s.scenarios) == 0 {
 		return 0
 	}
 	return s.scenarios[len(s.scenarios)/2].time
@@ -168,7 +168,7 @@ func (s *storedKernel) offers(p *planner) (offers []offer) {
 		launch := tune.Launch{Dataset: tune.Grid(past.Grid.Slice()...), Args: past.Args, Own: past.Own, HasOwn: true}
 		if p.permit.covers(!past.Own.IsZero()) {
 			scenario := p.newScenario(launch)
-			scenario.earlier, covered[scenario.dataset] = past.Launches, true
+			scenario.earlier, scenario.lastRun, covered[scenario.dataset] = past.Launches, past.LastRun, true
 			planned = append(planned, offer{launch, scenario.plan(0, 0)})
 		}
 	}
@@ -233,7 +233,7 @@ func (t *Tuning) savePast(s *server) {
 		for _, sc := range scenarios[:min(len(scenarios), maxOffers)] {
 			if len(sc.samples) > 0 || sc.earlier > 0 {
 				byProgram[k.program] = append(byProgram[k.program],
-					pastLaunch{k.name, k.device.ID(), sc.launch.Dataset.Extents(), sc.launch.Own, sc.launch.Args, sc.dataset.String(), sc.earlier + sc.launches})
+					pastLaunch{k.name, k.device.ID(), sc.launch.Dataset.Extents(), sc.launch.Own, sc.launch.Args, sc.dataset.String(), sc.earlier + sc.launches, sc.launches})
 			}
 		}
 	}
@@ -251,15 +251,15 @@ func (t *Tuning) savePast(s *server) {
 	}
 }
 
-// earlierLaunches returns how often earlier runs launched a scenario.
-func (s *storedKernel) earlierLaunches(sc *scenario) int {
-	if s != nil {
-		dataset := sc.dataset.String()
-		for _, past := range s.past {
-			if past.Own == sc.launch.Own && past.Dataset == dataset {
-				return past.Launches
-			}
+// recall tells a scenario how often earlier runs launched it.
+func (s *storedKernel) recall(sc *scenario) {
+	if s == nil {
+		return
+	}
+	dataset := sc.dataset.String()
+	for _, past := range s.past {
+		if past.Own == sc.launch.Own && past.Dataset == dataset {
+			sc.earlier, sc.lastRun = past.Launches, past.LastRun
 		}
 	}
-	return 0
 }

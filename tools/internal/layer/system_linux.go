@@ -94,11 +94,8 @@ func shareMemory(bytes int) (memory, rights []byte, free func(), err error) {
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	// The pages are allocated now and cannot be taken away, so no access to them can fault.
-	if err = unix.Fallocate(fd, 0, 0, int64(bytes)); errors.Is(err, unix.EOPNOTSUPP) {
-		err = unix.Ftruncate(fd, int64(bytes))
-	}
-	if err == nil {
+	// The size is sealed, because an access past a shortened end would kill this process.
+	if err = unix.Ftruncate(fd, int64(bytes)); err == nil {
 		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK)
 	}
 	if err == nil {

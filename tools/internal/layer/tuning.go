@@ -16,6 +16,10 @@ const (
 	// if they are launched once and never timed. A program that makes a new one at
 	// each launch would otherwise keep a core busy.
 	eagerScenarios = 8
+	// NVIDIA's driver adds some 17 µs to the time of a kernel's first launch. A time
+	// below coldMatters would make any other size look better than that launch's, so
+	// it is recorded only where no later launch gives one.
+	coldMatters = 600 * time.Microsecond
 )
 
 // Tuning is the task of "tunedb run": it chooses work-group sizes, and learns
@@ -58,6 +62,7 @@ type slot struct {
 	eager      bool
 	scenario   *scenario // nil until it is needed
 	outcomes   uint64    // of orders
+	cold       sample    // of a short kernel's first launch
 	hasLease   bool
 	superseded bool // the process has ended, or has given the place to another
 }
@@ -170,7 +175,7 @@ func (t *Tuning) scenarioOf(s *slot) *scenario {
 	made := newPlanner(k.site, k.tuned, k.permit, t.mode).newScenario(launch)
 	key := scenarioKey{k, made.dataset, s.own}
 	if t.scenarios[key] == nil && len(t.scenarios) < maxScenarios {
-		made.earlier = k.stored.earlierLaunches(made)
+		k.stored.recall(made)
 		t.scenarios[key], k.scenarios = made, append(k.scenarios, made)
 	}
 	s.scenario = t.scenarios[key]
@@ -194,7 +199,7 @@ func (t *Tuning) sendLease(s *slot, ordersKnown uint64) {
 }
 
 func (t *Tuning) addOutcome(p *process, m *message) {
-	k, s, ordered, outcome := t.kernelAt(p, m.word()), t.slotAt(p, m.word()), m.flag(), m.word()
+	k, s, ordered, cold, outcome := t.kernelAt(p, m.word()), t.slotAt(p, m.word()), m.flag(), m.flag(), m.word()
 	timing := sample{time: time.Duration(m.number()), work: m.word(), local: m.size()}
 	if k == nil {
 		return
@@ -202,7 +207,7 @@ func (t *Tuning) addOutcome(p *process, m *message) {
 	timed := outcome == outcomeTimed && tune.Plausible(timing.time)
 	if timed {
 		t.timed++
-		k.whenDecided(func() { k.addTime(timing.time) })
+		k.whenDecided(func() { k.addTime(timing.time, cold) })
 	}
 	if s == nil {
 		return
@@ -212,6 +217,8 @@ func (t *Tuning) addOutcome(p *process, m *message) {
 		switch {
 		case t.scenarioOf(s) == nil:
 			return
+		case timed && cold && timing.time < coldMatters && t.mode != lookup.Search:
+			s.cold = timing
 		case timed:
 			s.scenario.addTiming(timing)
 		case outcome == outcomeRefused:
@@ -236,6 +243,9 @@ func (t *Tuning) closeSlot(s *slot, last counts) {
 		switch {
 		case s.scenario != nil || (s.eager || last.resized > 0) && t.scenarioOf(s) != nil:
 			s.scenario.add(last)
+			if s.cold.time > 0 && (last.launches == 1 || s.scenario.site.BestFor(s.scenario.launch).Time() == 0) {
+				s.scenario.addTiming(s.cold)
+			}
 		case k.permit.covers(!s.own.IsZero()):
 			k.others.add(last)
 			k.otherOwn = tune.Local(s.own[:s.grid.Dims()]...)
@@ -262,4 +272,11 @@ func (t *Tuning) leave(p *process) {
 	delete(t.sessions, p)
 }
 
-func (t *Tuning) end(s *server) { t.savePast(s) }
+func (t *Tuning) end(s *server) {
+	t.savePast(s)
+	for _, k := range t.launched {
+		if k.permit.flags == 0 {
+			s.catalog.cache.putVerdict(k.name, k.permit.Verdict)
+		}
+	}
+}

@@ -16,7 +16,7 @@ type Reach struct {
 type Verdict struct {
 	// Verdict is "free", "free if NULL" (the program's own size must stay),
 	// "bound", "unsure" or "opted in".
-	Verdict string `json:"verdict"`
+	Verdict string `json:"verdict,omitempty"`
 	Reason  string `json:"reason,omitempty"` // why it is not free, with the place that decided
 	File    string `json:"file,omitempty"`   // a header, or empty for the program's source
 	Line    int    `json:"line,omitempty"`
@@ -34,6 +34,17 @@ func VerdictOf(v proof.Verdict) Verdict {
 		worded.Verdict = "unsure"
 	}
 	return worded
+}
+
+// Sentence says what the verdict means for "tunedb run".
+func (v Verdict) Sentence() string {
+	switch v.Verdict {
+	case "free":
+		return "free: any size gives the same results, so run may change it"
+	case "free if NULL":
+		return "free if NULL: run keeps a size that the program gives, since " + v.Reason
+	}
+	return v.Verdict + ": run leaves it alone, since " + v.Reason
 }
 
 // A permit says which of a kernel's launches may get another size.

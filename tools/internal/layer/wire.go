@@ -40,7 +40,7 @@ const (
 	sayKernel   = iota + 32 // site, program, device, name, max size, local memory, private memory, required size
 	sayScenario             // scenario, site, the two counts of the one that had its place, global size, own size, argument...
 	sayRecurs               // scenario
-	sayTiming               // site, scenario or zero, was ordered, outcome, nanoseconds, hash of the work, local size
+	sayTiming               // site, scenario or zero, was ordered, was the site's first, outcome, nanoseconds, hash of the work, local size
 	sayCommand              // name, site, device, queue, host's time, queued, start, end, failed, bytes, local memory, global size, local size, argument...
 	sayBuild                // name, start, end, failed
 	sayGoodbye              // commands that have not ended

@@ -133,7 +133,8 @@ static inline void plan(const struct launch *l, enum task task, const struct que
         step->reported = task != TASK_APPLY && step->launches >= site->due;
     }
     if (step->reported) {
-        site->due = step->launches + site->spacing;
+        /* The first launch's time misleads, so another may be timed soon. */
+        site->due = step->launches == 1 ? 0 : step->launches + site->spacing;
         step->work = scenario_work(site, kernel);
     }
 }
@@ -142,6 +143,7 @@ static struct command command_of(const struct step *step) {
     return (struct command){.site = step->site,
                             .scenario = step->scenario,
                             .ordered = step->reported,
+                            .cold = step->launches == 1,
                             .local = step->local,
                             .work = step->work};
 }

@@ -11,11 +11,15 @@ static struct { uint64_t start, at, limit; } out;
 static struct { uint64_t at, end; } in;
 
 bool mail_open(int descriptor) {
-    /* The pages are brought in now, because a fault costs as much as a launch. */
-    void *mapped = mmap(NULL, sizeof *mailbox, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, descriptor, 0);
-    if (mapped != MAP_FAILED)
-        mailbox = mapped;
-    return mapped != MAP_FAILED;
+    struct mailbox *mapped = mmap(NULL, sizeof *mapped, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (mapped == MAP_FAILED)
+        return false;
+    /* All pages but those of the later sites are brought in now, because a fault costs as much as a launch. */
+    size_t used = offsetof(struct mailbox, site_launches) + 1;
+    if (mmap(mapped, used, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
+        return false;
+    mailbox = mapped;
+    return true;
 }
 
 /* Returns how many of the bytes at a position come before the ring wraps. */

@@ -10,7 +10,7 @@
 #include "layer.h"
 #include "protocol.h"
 
-enum { RING_BYTES = 256 << 10, CACHE_LINE = 64 };
+enum { RING_BYTES = 128 << 10, CACHE_LINE = 64 };
 
 /* The two positions count bytes from the start, and only grow. */
 struct ring {

@@ -65,6 +65,11 @@ static void read_lease(void) {
 }
 
 void notice_read_all(void) {
+    /* The first call comes at the end of a build, where time matters less. */
+    static bool warm;
+    if (!warm)
+        scenario_warm();
+    warm = true;
     while (mailbox && mail_has_come()) {
         switch (mail_receive()) {
         case NOTICE_SITE:

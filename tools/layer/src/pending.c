@@ -21,8 +21,8 @@ static struct queue *_Atomic waiting;
 bool pending_report(const struct command *command, enum outcome outcome, uint64_t nanoseconds) {
     const uint64_t *local = command->local.extent;
     pthread_mutex_lock(&state_lock);
-    bool sent = MAIL(SAY_TIMING, command->site, command->scenario, command->ordered, outcome, nanoseconds,
-                     command->work, local[0], local[1], local[2]);
+    bool sent = MAIL(SAY_TIMING, command->site, command->scenario, command->ordered, command->cold, outcome,
+                     nanoseconds, command->work, local[0], local[1], local[2]);
     pthread_mutex_unlock(&state_lock);
     return sent;
 }

@@ -16,6 +16,7 @@ struct command {
 
     /* When tuning. */
     uint64_t scenario, work;
+    bool cold;    /* it is its site's first launch, which the driver takes longer over */
     bool ordered; /* it was due to be timed, and is not just a launch that failed */
 
     /* For a profile. */

@@ -72,7 +72,8 @@ static void start(struct scenario *scenario, const struct arguments *arguments) 
     while (offer && !offer_fits(offer, scenario, arguments))
         offer = offer->next;
     scenario->answered = offer != NULL;
-    adopt(scenario, offer ? &offer->lease : &(struct lease){scenario->own, 1, {{scenario->own, 0}}});
+    adopt(scenario,
+          offer ? &offer->lease : &(struct lease){scenario->own, 2, {{scenario->own, 0}, {scenario->own, 1}}});
 }
 
 static void unchain(const struct scenario *scenario) {
@@ -163,6 +164,14 @@ void scenario_follow(struct scenario *scenario, const struct lease *lease, uint6
 void scenario_revert(struct scenario *scenario) {
     adopt(scenario, &(struct lease){.local = scenario->own});
     counts_of(scenario->number)->resized--;
+}
+
+void scenario_warm(void) {
+    enum { FIRST_FEW = 32, PAGE = 4096 };
+    for (size_t at = 0; at < FIRST_FEW * sizeof *scenarios; at += PAGE)
+        __atomic_fetch_or((char *)scenarios + at, 0, __ATOMIC_RELAXED);
+    for (size_t at = 0; at < sizeof chains; at += PAGE)
+        __atomic_fetch_or((char *)chains + at, 0, __ATOMIC_RELAXED);
 }
 
 AFTER_FORK(forget_scenarios) {

@@ -53,6 +53,9 @@ struct scenario *scenario_of(struct site *site, struct kernel *kernel, const str
 /* Counts a launch, and sets its size. Reports whether tunedb wants to hear how it goes. */
 bool scenario_launch(struct scenario *scenario, struct size *local);
 
+/* Brings in the pages that the first launches will write, so that they take no fault. */
+void scenario_warm(void);
+
 /* Returns the scenario with a number, or NULL if a newer one has its place. */
 struct scenario *scenario_numbered(uint64_t number);
 

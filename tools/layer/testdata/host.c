@@ -9,11 +9,19 @@
 
 #include "setup.h"
 
+#include <CL/cl_icd.h>
+
 static const char source[] =
     "kernel void bump(global uint *x) { size_t i = get_global_id(0); x[i] = x[i] * 3 + i; }\n"
     "kernel void by_lane(global uint *x) { x[get_global_id(0)] += get_local_id(0); }\n"
     "kernel void by_tile(global uint *x, local uint *t) {\n"
-    "    t[get_local_id(0)] = get_global_id(0); barrier(CLK_LOCAL_MEM_FENCE); x[get_global_id(0)] += t[0]; }\n";
+    "    t[get_local_id(0)] = get_global_id(0); barrier(CLK_LOCAL_MEM_FENCE); x[get_global_id(0)] += t[0]; }\n"
+    "kernel void spin(global uint *x, int steps, int salt) {\n"
+    "    uint v = x[get_global_id(0)];\n"
+    "    for (int i = 0; i < steps; i++) v = v * v + salt;\n"
+    "    x[get_global_id(0)] = v; }\n"
+    "kernel void rebuilt(global uint *x) { x[get_group_id(0) * get_local_size(0) + get_local_id(0)]++; }\n"
+    "kernel void counted(global uint *x) { atomic_add(x, get_global_id(0)); }\n";
 
 /* Few sizes divide 2 * 61 items, so PoCL compiles few. */
 static const size_t items = 122, own_size = 2;
@@ -102,15 +110,82 @@ static void include(void) {
     show();
 }
 
-static void binary(void) {
-    size_t size;
-    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
-    const unsigned char *bytes = malloc(size);
-    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL));
-    cl_program loaded = clCreateProgramWithBinary(context, 1, devices, &size, &bytes, NULL, NULL);
-    CHECK(clBuildProgram(loaded, 0, NULL, NULL, NULL, NULL));
-    launch(queue, kernel_on(loaded, "bump", buffer), NULL);
+static void write_file(const char *name, const void *bytes, size_t size) {
+    FILE *file = fopen(name, "w");
+    CHECK(fwrite(bytes, size, 1, file) != 1 || fclose(file));
+}
+
+/* The header is another once the build is over. */
+static void rewrites(void) {
+    const char built[] = "#define ID get_local_id\n", later[] = "#define ID get_global_id\n";
+    write_file("id.h", built, strlen(built));
+    cl_program stale =
+        build("#include \"id.h\"\nkernel void k(global uint *x) { x[get_global_id(0)] += ID(0); }", "-I .");
+    write_file("id.h", later, strlen(later));
+    launch(queue, kernel_on(stale, "k", buffer), NULL);
     show();
+}
+
+/* Loads the program from a file, which the first run writes. */
+static void cached(void) {
+    static unsigned char bytes[1 << 22];
+    const unsigned char *binary = bytes;
+    size_t size;
+    FILE *file = fopen("cached.bin", "r");
+    if (file) {
+        size = fread(bytes, 1, sizeof bytes, file);
+        program = clCreateProgramWithBinary(context, 1, devices, &size, &binary, NULL, NULL);
+        CHECK(clBuildProgram(program, 0, NULL, "-DIGNORED", NULL, NULL));
+    } else {
+        CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+        CHECK(size > sizeof bytes || clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+        write_file("cached.bin", bytes, size);
+    }
+    launch(queue, kernel_on(program, "bump", buffer), NULL);
+    launch(queue, kernel_on(program, "by_lane", buffer), NULL);
+    cl_kernel by_tile = kernel_on(program, "by_tile", buffer);
+    CHECK(clSetKernelArg(by_tile, 1, items * sizeof(cl_uint), NULL));
+    launch(queue, by_tile, &own_size);
+    show();
+}
+
+/* Kernels that rebuild the global id or use atomics, with a size of their own and without. */
+static void proved(void) {
+    for (int i = 0; i < 4; i++)
+        launch(queue, kernel_on(program, i < 2 ? "rebuilt" : "counted", buffer), i % 2 ? &own_size : NULL);
+    show();
+}
+
+/* One argument sets the work and takes two values. The other is new at each launch. */
+static void spins(void) {
+    cl_kernel spin = kernel_on(program, "spin", buffer);
+    for (int i = 0; i < 2 * launches; i++) {
+        CHECK(clSetKernelArg(spin, 1, sizeof(int), &(int){i < launches ? 40000 : 20}));
+        CHECK(clSetKernelArg(spin, 2, sizeof(int), &(int){1 << i % 30}));
+        CHECK(clEnqueueNDRangeKernel(queue, spin, 1, NULL, &items, NULL, 0, NULL, NULL));
+        CHECK(clFinish(queue));
+    }
+    show();
+}
+
+/* Launches each of many grids once, on a kernel object of its own. */
+static void ever_new(void) {
+    cl_mem large = zeros((size_t)launches);
+    for (size_t grid = 1; grid <= (size_t)launches; grid++) {
+        cl_kernel fresh = kernel_on(program, "bump", large);
+        CHECK(clEnqueueNDRangeKernel(queue, fresh, 1, NULL, &grid, &(size_t){1}, 0, NULL, NULL));
+        CHECK(clFinish(queue));
+        CHECK(clReleaseKernel(fresh));
+    }
+    printf("digest %08x\n", digest(queue, large, (size_t)launches));
+}
+
+/* The same, once the program's input has ended. */
+static void later_new(void) {
+    puts("built");
+    while (getchar() != EOF)
+        continue;
+    ever_new();
 }
 
 static void describe_queue(cl_command_queue described) {
@@ -142,6 +217,18 @@ static void queues(void) {
     for (int i = 0; i < 3; i++)
         describe_queue(clCreateCommandQueueWithProperties(context, devices[0], lists[i], NULL));
     show();
+}
+
+/* A queue that is made past the loader, as an extension's is, gets the handle of a released one. */
+static void unseen_queue(void) {
+    cl_command_queue released[16];
+    for (int i = 0; i < 16; i++)
+        released[i] = new_queue(devices[0], 0);
+    for (int i = 0; i < 16; i++)
+        CHECK(clReleaseCommandQueue(released[i]));
+    cl_command_queue unseen =
+        (*(cl_icd_dispatch **)context)->clCreateCommandQueue(context, devices[0], CL_QUEUE_PROFILING_ENABLE, NULL);
+    describe_queue(unseen);
 }
 
 static void errors(void) {
@@ -275,10 +362,11 @@ int main(int argc, char **argv) {
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        SCENARIO(loop),   SCENARIO(sized),      SCENARIO(shaped),    SCENARIO(reuse),   SCENARIO(include),
-        SCENARIO(binary), SCENARIO(queues),     SCENARIO(errors),    SCENARIO(gated),   SCENARIO(threads),
-        SCENARIO(forks),  SCENARIO(closes),     SCENARIO(transfers), SCENARIO(quits),   SCENARIO(dies),
-        SCENARIO(pauses), SCENARIO(alternates), SCENARIO(grids),     SCENARIO(dropped),
+        SCENARIO(loop),      SCENARIO(sized),        SCENARIO(shaped),     SCENARIO(reuse),     SCENARIO(include),
+        SCENARIO(cached),    SCENARIO(rewrites),     SCENARIO(proved),     SCENARIO(spins),     SCENARIO(ever_new),
+        SCENARIO(later_new), SCENARIO(unseen_queue), SCENARIO(queues),     SCENARIO(errors),    SCENARIO(gated),
+        SCENARIO(threads),   SCENARIO(forks),        SCENARIO(closes),     SCENARIO(transfers), SCENARIO(quits),
+        SCENARIO(dies),      SCENARIO(pauses),       SCENARIO(alternates), SCENARIO(grids),     SCENARIO(dropped),
     };
     if (argc > 2)
         launches = atoi(argv[2]);
