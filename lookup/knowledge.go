@@ -47,7 +47,7 @@ func (s *Site) reload() error {
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
 	old := s.knowledge.Load()
-	pairs, err := s.tuner.db.Pairs(s.kernel.Name)
+	pairs, err := s.tuner.families.pairs(s)
 	if err != nil && old != nil {
 		return err
 	}

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"weak"
 
 	"github.com/tunedb/tunedb/lookup/internal/learn"
 	"github.com/tunedb/tunedb/opencl/clc"
@@ -79,17 +77,15 @@ func (t *Tuner) Prepare(device tune.Device, kernel tune.Kernel, options ...SiteO
 	if s.mode != Frozen || s.misses {
 		t.journal.open()
 	}
-	if slices.ContainsFunc(t.liveSites(), func(other *Site) bool { return other.kernel.Name == kernel.Name }) {
+	if t.families.hasRelated(s) {
 		_ = t.journal.flush() // so that this site starts from what the other has learnt; Flush reports a failure
 	}
 	s.sizes = [...]map[uint64]*candidate{{}, {}, {}}
 	s.table.Store(newTable(0))
+	t.families.add(s)
 	if err = errors.Join(err, s.reload()); err != nil {
 		t.log.Warn("stored results cannot be read, so answers are predicted", "kernel", kernel.Name, "error", err)
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.sites = append(t.sites, weak.Make(s))
 	return s, nil
 }
 
@@ -114,7 +110,7 @@ func (s *Site) describe(kernel tune.Kernel) {
 	s.kernel, s.kernelID = kernel, kernel.ID()
 	if kernel.Source == "" {
 		// The database may hold the source. If it cannot be read, reload says so.
-		pairs, _ := s.tuner.db.Pairs(kernel.Name)
+		pairs, _ := s.tuner.families.pairs(s)
 		kernel, _, _ = s.tuner.db.Kernel(s.resolveKernel(pairs))
 	}
 	if kernel.Source != "" {

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
 	"sync"
 	"time"
-	"weak"
 
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/model"
@@ -29,13 +27,13 @@ type Tuner struct {
 	misses   bool
 	counters counters
 	journal  *journal
+	families *families
 
 	stop       chan struct{}
 	background sync.WaitGroup
 
 	mu           sync.Mutex // guards the rest
 	closed       bool
-	sites        []weak.Pointer[Site] // a site that its host drops is no longer refreshed
 	sizes        *model.Sizes
 	sizesVersion uint64
 }
@@ -67,6 +65,7 @@ func Open(dir string, options ...Option) (*Tuner, error) {
 		return nil, err
 	}
 	t := &Tuner{db: db, log: s.db.Logger, mode: mode, misses: s.misses, stop: make(chan struct{})}
+	t.families = newFamilies(db)
 	t.journal = newJournal(db, &t.counters)
 	t.background.Go(func() { t.journal.drainUntil(t.stop) })
 	t.background.Go(t.syncUntilStopped)
@@ -100,11 +99,12 @@ func (t *Tuner) Refresh() error {
 }
 
 func (t *Tuner) reloadSites() error {
-	_, err := t.db.Refresh()
-	for _, site := range t.liveSites() {
+	_, refreshErr := t.db.Refresh()
+	outdated, err := t.families.takeOutdated()
+	for _, site := range outdated {
 		err = errors.Join(err, site.reload())
 	}
-	return err
+	return errors.Join(refreshErr, err)
 }
 
 // Close flushes and closes the database. Sites go on answering from memory, but
@@ -126,20 +126,6 @@ func (t *Tuner) isClosed() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.closed
-}
-
-func (t *Tuner) liveSites() []*Site {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	var live []*Site
-	t.sites = slices.DeleteFunc(t.sites, func(p weak.Pointer[Site]) bool {
-		site := p.Value()
-		if site != nil {
-			live = append(live, site)
-		}
-		return site == nil
-	})
-	return live
 }
 
 // sizesModel returns the database's trained model, else the built-in one.

@@ -58,5 +58,5 @@ func (db *DB) Restore(ctx context.Context, path string, o RestoreOptions) error 
 	if !o.Replace {
 		return db.join(entries)
 	}
-	return db.engine.Replace(ctx, entries)
+	return db.replace(ctx, entries)
 }

@@ -8,7 +8,7 @@ import (
 
 // Changes is what was written to a database over some time.
 type Changes struct {
-	// Pairs are those whose [Pair.Version] may have changed, as they are now.
+	// Pairs are those whose results or pins may have changed, as they are now.
 	Pairs []Pair
 	// Everything says that anything may have changed, so that Pairs is not
 	// complete: a pair was removed, a model was written, or it is not known.
@@ -30,12 +30,11 @@ func (db *DB) Changes(wanted func(kernelName string) bool) (Changes, error) {
 		models += xxhash.Sum64(scan.Value())
 	}
 	changes := Changes{Everything: db.models.Swap(models) != models || all}
-	seen := map[string]bool{}
 	for _, key := range keys {
-		if changes.Everything || seen[string(key)] || !wanted(entry.KernelName(key)) {
+		if changes.Everything || !wanted(entry.KernelName(key)) {
 			continue
 		}
-		seen[string(key)], changes.Everything = true, true // unless the pair is still there
+		changes.Everything = true // unless the pair is still there
 		for _, p := range r.pairs(key[1:]) {
 			changes.Pairs, changes.Everything = append(changes.Pairs, p), false
 		}

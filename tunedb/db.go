@@ -60,7 +60,8 @@ type DB struct {
 	engine     engine.Engine
 	log        *engine.Log
 	bases      bases
-	unwritable error         // wraps ErrReadOnly
+	unwritable error // wraps ErrReadOnly
+	missCount  missCount
 	reported   atomic.Uint64 // the serial of the view at the last Refresh
 	models     atomic.Uint64 // the versions of all models at the last Changes, summed
 }

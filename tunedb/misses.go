@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
@@ -14,6 +16,41 @@ import (
 
 // maxMisses is far more scenarios than anyone builds offline at once.
 const maxMisses = 10_000
+
+// recountMissesAfter lets a handle learn of other processes' misses, and of a GC,
+// without counting the whole log at each write.
+const recountMissesAfter = 10 * time.Second
+
+// A missCount is how many misses a handle believes to be logged.
+type missCount struct {
+	mu        sync.Mutex
+	logged    int
+	countedAt time.Time
+}
+
+// admit counts one more miss, if there is room for it.
+func (c *missCount) admit(stored reader) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.countedAt) > recountMissesAfter {
+		c.logged, c.countedAt = 0, time.Now()
+		for range stored.scan(entry.KindMiss.Key()) {
+			c.logged++
+		}
+	}
+	if c.logged >= maxMisses {
+		return false
+	}
+	c.logged++
+	return true
+}
+
+// outdate follows a call that may have removed misses.
+func (c *missCount) outdate() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.countedAt = time.Time{}
+}
 
 // A Miss is a scenario that a host asked for and found unmeasured.
 type Miss struct {
@@ -42,10 +79,7 @@ func (db *DB) LogMisses(misses []Miss) error {
 	}
 	return db.write(func(b *batch) error {
 		b.updated = engine.Stamp()
-		logged := map[string]bool{}
-		for scan := range b.stored.scan(entry.KindMiss.Key()) {
-			logged[string(scan.Key())] = true
-		}
+		added := map[string]bool{}
 		for _, s := range misses {
 			if s.Dataset.Empty() {
 				continue
@@ -54,11 +88,11 @@ func (db *DB) LogMisses(misses []Miss) error {
 				return err
 			}
 			key := entry.KindMiss.Key(entry.PairPart(s.Device, s.Kernel), entry.DatasetPart(s.Dataset))
-			if !logged[string(key)] && len(logged) >= maxMisses {
+			if !added[string(key)] && b.stored.get(key) == nil && !db.missCount.admit(b.stored) {
 				db.log.Warn("new misses are not logged; `tunedb gc` frees those that were measured", fmt.Errorf("the log holds %d", maxMisses))
 				continue
 			}
-			logged[string(key)] = true
+			added[string(key)] = true
 			b.Add(key, entry.Register{Rank: int64(max(s.Count, 1)), Data: entry.DescribeLaunch(s.Device, b.addKernel(s.Kernel), s.Args)}.Encode())
 		}
 		return nil

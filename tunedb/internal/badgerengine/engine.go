@@ -21,10 +21,11 @@ var errBadgerClosed = fmt.Errorf("%w, since its Badger is; close the tuner first
 
 // An Engine is an [engine.Engine] on Badger.
 type Engine struct {
-	db     *badger.DB
-	name   string // in errors
-	log    *engine.Log
-	shared *shared
+	db      *badger.DB
+	name    string // in errors
+	log     *engine.Log
+	shared  *shared
+	changed engine.PairLog
 
 	unwritable error
 	pieceSize  int     // the most bytes in one of Badger's values
@@ -55,6 +56,7 @@ func Open(db *badger.DB, log *engine.Log) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.shared.watch(&e.changed)
 	return e, nil
 }
 
@@ -151,7 +153,7 @@ func (e *Engine) layers(s *source) (layers stack.Stack, serial uint64, err error
 func (e *Engine) Refresh() (engine.View, error) { return e.View() }
 
 // ChangedPairs implements [engine.Engine].
-func (e *Engine) ChangedPairs() (keys [][]byte, all bool) { return e.shared.takeChanged(e) }
+func (e *Engine) ChangedPairs() (keys [][]byte, all bool) { return e.changed.Take() }
 
 // Origin implements [engine.Engine].
 func (e *Engine) Origin(bool) (string, error) { return e.shared.origin, nil }
@@ -166,7 +168,7 @@ func (e *Engine) Fold(context.Context, bool) error {
 
 // Close implements [engine.Engine].
 func (e *Engine) Close() error {
-	e.shared.stopWatching(e)
+	e.shared.stopWatching(&e.changed)
 	e.mu.Lock()
 	wasClosed := e.closed
 	if e.closed = true; !wasClosed {

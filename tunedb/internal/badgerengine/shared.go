@@ -11,7 +11,6 @@ import (
 	"github.com/dgraph-io/badger/v4"
 
 	"github.com/tunedb/tunedb/tunedb/internal/engine"
-	"github.com/tunedb/tunedb/tunedb/internal/entry"
 	"github.com/tunedb/tunedb/tunedb/internal/table"
 )
 
@@ -25,7 +24,7 @@ type shared struct {
 	writing sync.Mutex
 
 	mu            sync.Mutex // guards the rest
-	changed       map[*Engine]map[string]bool
+	watchers      map[*engine.PairLog]bool
 	staged        *table.Table
 	stagedVersion uint64
 }
@@ -38,7 +37,7 @@ func sharedOf(db *badger.DB) (*shared, error) {
 	if s, found := handles.Load(key); found {
 		return s.(*shared), nil
 	}
-	fresh := &shared{origin: engine.OriginFrom(rand.Text()), changed: map[*Engine]map[string]bool{}}
+	fresh := &shared{origin: engine.OriginFrom(rand.Text()), watchers: map[*engine.PairLog]bool{}}
 	if o := db.Opts(); !o.InMemory {
 		var err error
 		if fresh.origin, err = engine.OriginOf(filepath.Join(o.Dir, badger.KeyRegistryFileName)); err != nil {
@@ -74,33 +73,27 @@ func (s *shared) dropStaged() {
 	s.staged = nil
 }
 
-// noteChanged tells those who watch of a write that is committed.
+// noteChanged tells every engine of a write that is committed.
 func (s *shared) noteChanged(changes *table.Table, replaces bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if replaces {
-		clear(s.changed) // so that each is told that all has changed
-	}
-	for _, keys := range s.changed {
-		for c := changes.Seek(entry.KindPair.Key()); c.Valid() && entry.KindOf(c.Key()) == entry.KindPair; c.Next() {
-			keys[string(c.Key())] = true
+	for watcher := range s.watchers {
+		if replaces {
+			watcher.NoteAll()
+		} else {
+			watcher.Note(changes)
 		}
 	}
 }
 
-func (s *shared) takeChanged(e *Engine) (keys [][]byte, all bool) {
+func (s *shared) watch(changed *engine.PairLog) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	changed, watching := s.changed[e]
-	for key := range changed {
-		keys = append(keys, []byte(key))
-	}
-	s.changed[e] = map[string]bool{}
-	return keys, !watching
+	s.watchers[changed] = true
 }
 
-func (s *shared) stopWatching(e *Engine) {
+func (s *shared) stopWatching(changed *engine.PairLog) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.changed, e)
+	delete(s.watchers, changed)
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"sync"
 
 	"github.com/tunedb/tunedb/tunedb/internal/engine"
 	"github.com/tunedb/tunedb/tunedb/internal/entry"
@@ -25,9 +24,6 @@ type Engine struct {
 
 	// FoldOnClose makes Close call Fold if the lock can be had promptly.
 	FoldOnClose bool
-
-	watching sync.Mutex
-	watched  *store.View // as of the last ChangedPairs
 }
 
 // Open opens a directory, or a single table to read. With an empty path, it is
@@ -64,27 +60,8 @@ func viewOf(v *store.View, err error) (engine.View, error) {
 	return engine.View{Layers: v.Layers, Serial: v.Serial, Faults: v.Faults, Release: v.Release}, nil
 }
 
-// ChangedPairs returns the pairs in the files that came or went. Files never change.
-func (e *Engine) ChangedPairs() (keys [][]byte, all bool) {
-	e.watching.Lock()
-	defer e.watching.Unlock()
-	old := e.watched
-	e.watched, _ = e.store.View() // nil once closed
-	if old == nil {
-		return nil, true
-	}
-	defer old.Release()
-	if e.watched == nil {
-		return nil, true
-	}
-	for _, t := range append(e.watched.Without(old), old.Without(e.watched)...) {
-		c := t.Seek(entry.KindPair.Key())
-		for ; c.Valid() && entry.KindOf(c.Key()) == entry.KindPair; c.Next() {
-			keys = append(keys, c.Key())
-		}
-	}
-	return keys, false
-}
+// ChangedPairs implements [engine.Engine].
+func (e *Engine) ChangedPairs() (keys [][]byte, all bool) { return e.store.Changed.Take() }
 
 // Origin implements [engine.Engine].
 func (e *Engine) Origin(create bool) (string, error) { return e.store.Origin(create) }
@@ -127,7 +104,6 @@ func (e *Engine) Close() error {
 	if e.folder.close() {
 		e.foldAtClose()
 		e.store.Close()
-		e.ChangedPairs() // lets go of its view
 	}
 	return nil
 }

@@ -18,6 +18,9 @@ import (
 // A Store is a handle on a directory, safe for concurrent use. It holds the
 // directory by its path: if that is deleted or renamed, writing starts a new one.
 type Store struct {
+	// Changed is told of the pairs that each new view may hold differently.
+	Changed engine.PairLog
+
 	path string
 	log  *engine.Log
 

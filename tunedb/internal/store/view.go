@@ -65,16 +65,6 @@ func (v *View) Snapshot() stack.Stack { return stack.Of(entry.Join, v.Segments()
 // Spool returns the tables that wait in the spool.
 func (v *View) Spool() []*table.Table { return v.tables(v.pending) }
 
-// Without returns the view's tables that another view does not have.
-func (v *View) Without(other *View) (tables []*table.Table) {
-	for name, f := range v.files {
-		if other.files[name] == nil {
-			tables = append(tables, f.Table)
-		}
-	}
-	return tables
-}
-
 // Generation returns the number of the latest commit whose segment is there.
 func (v *View) Generation() uint64 {
 	if len(v.segments) == 0 {
@@ -140,8 +130,24 @@ func (s *Store) replaceView(v *View) {
 	old := s.view
 	s.view = v
 	s.mu.Unlock()
+	if old != nil && v != nil {
+		s.noteChanges(old, v)
+	}
 	if old != nil {
 		old.Release()
+	}
+}
+
+// noteChanges notes the pairs in the files that came or went, since no file
+// ever changes. A merge only moves entries, so its segments are left out.
+func (s *Store) noteChanges(old, v *View) {
+	merged := v.Generation() == old.Generation() && len(v.segments) < len(old.segments) && len(v.Faults)+len(old.Faults) == 0
+	for _, views := range [][2]*View{{old, v}, {v, old}} {
+		for name, f := range views[0].files {
+			if views[1].files[name] == nil && (isSpooled(name) || !merged) {
+				s.Changed.Note(f.Table)
+			}
+		}
 	}
 }
 
