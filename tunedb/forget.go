@@ -15,8 +15,11 @@ var matchNothing = Filter{Kernels: []string{""}}
 
 // Forget removes the measurements, pins and misses that match. The zero Filter
 // empties the database, models too, even if it is damaged or its disk is full.
-// Bases stay as they are, and an import brings back what it holds. Like all
-// upkeep, Forget waits for the lock and opens Badger as [DB.Fold] does.
+// Bases stay as they are, and an import brings back what it holds. A pull
+// does not, and leaves out even the later timings of origins that a filter of
+// nothing but origins has removed.
+//
+// Like all upkeep, Forget waits for the lock and opens Badger as [DB.Fold] does.
 func (db *DB) Forget(ctx context.Context, f Filter) (Tally, error) {
 	s := &selection{filter: f, invert: true, sources: true, misses: true}
 	if f.matchesAll() {
@@ -24,6 +27,9 @@ func (db *DB) Forget(ctx context.Context, f Filter) (Tally, error) {
 		return s.matched, err
 	}
 	s.whole = bookkeeping
+	if len(f.Origins) > 0 && len(f.Devices)+len(f.Kernels)+len(f.Datasets) == 0 && f.Before.IsZero() {
+		s.origins = map[string]bool{}
+	}
 	err := db.rewrite(ctx, s)
 	return s.matched, err
 }
@@ -41,7 +47,14 @@ func (db *DB) empty(ctx context.Context, s *selection) error {
 	defer nothing.Close()
 	_ = s.run(ctx, db.readerOf(v.Layers), nothing) // damage only makes the count too low
 	v.Release()
-	if err = db.engine.Replace(ctx, nothing); err == nil {
+	return db.replace(ctx, nothing)
+}
+
+// replace drops all that is stored, and its damage with it.
+func (db *DB) replace(ctx context.Context, entries *stack.Sorter) error {
+	defer db.missCount.outdate()
+	err := db.engine.Replace(ctx, entries)
+	if err == nil {
 		db.log.Mended()
 	}
 	return err
@@ -59,5 +72,6 @@ func (db *DB) rewrite(ctx context.Context, s *selection) error {
 	if db.unwritable != nil {
 		return db.unwritable
 	}
+	defer db.missCount.outdate()
 	return db.engine.Rewrite(ctx, func(from stack.Stack, to *stack.Sorter) error { return s.run(ctx, db.readerOf(from), to) })
 }

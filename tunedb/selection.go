@@ -22,10 +22,11 @@ type Tally struct {
 // needs and no others. Damage is an error, since a copy would hide it.
 type selection struct {
 	filter  Filter
-	invert  bool         // copy what the filter does not match
-	sources bool         // copy the kernels' source
-	misses  bool         // copy the misses that still have no timing
-	whole   []entry.Kind // copy all entries of these kinds
+	invert  bool            // copy what the filter does not match
+	sources bool            // copy the kernels' source
+	misses  bool            // copy the misses that still have no timing
+	whole   []entry.Kind    // copy all entries of these kinds
+	origins map[string]bool // unless nil, gets those that match, to mark them as forgotten
 
 	from    reader
 	to      *stack.Sorter
@@ -54,6 +55,10 @@ func (s *selection) run(ctx context.Context, from reader, to *stack.Sorter) erro
 		for scan := range from.scan(kind.Key()) {
 			to.Add(scan.Key(), scan.Value())
 		}
+	}
+	for origin := range s.origins {
+		key := entry.ForgottenKey(origin)
+		to.Add(key, entry.Register{Rank: rankAbove(from.register(key)), Data: []byte{1}}.Encode())
 	}
 	return cmp.Or(s.err, to.Err(), ctx.Err())
 }
@@ -104,7 +109,11 @@ func (s *selection) copyCells(part []byte, pairMatches bool) (datasets entry.Ske
 		}
 		matches := pairMatches && s.filter.matchesDataset(place.Dataset)
 		cell = slices.DeleteFunc(cell, func(summary entry.Summary) bool {
-			return !s.wants(matches && s.filter.matchesMeasurement(&summary.Measurement), &s.matched.Measurements)
+			matched := matches && s.filter.matchesMeasurement(&summary.Measurement)
+			if matched && s.origins != nil {
+				s.origins[summary.Origin] = true
+			}
+			return !s.wants(matched, &s.matched.Measurements)
 		})
 		if len(cell) > 0 {
 			s.to.Add(scan.Key(), cell.Encode())

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -52,12 +53,18 @@ func openBucket(u *url.URL, o Options) (remote, error) {
 	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || strings.Trim(endpoint.Path, "/") != "" {
 		return nil, errors.New("a bucket's endpoint is https://HOST[:PORT] or http://HOST[:PORT]")
 	}
+	transport := o.Transport
+	if transport == nil {
+		if transport, err = minio.DefaultTransport(endpoint.Scheme == "https"); err != nil {
+			return nil, err
+		}
+	}
 	client, err := minio.NewCore(endpoint.Host, &minio.Options{
 		// Static keys, and never a chain, which would ask a metadata service.
 		Creds:      credentials.NewStaticV4(s3.AccessKey, s3.SecretKey, s3.SessionToken),
 		Secure:     endpoint.Scheme == "https",
 		Region:     cmp.Or(u.Query().Get("region"), s3.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
-		Transport:  o.Transport,
+		Transport:  watchedTransport{transport},
 		MaxRetries: 4,
 	})
 	if err != nil {
@@ -86,8 +93,11 @@ func (b *bucket) list(ctx context.Context) (names []string, err error) {
 
 func (b *bucket) get(ctx context.Context, name string) (io.ReadCloser, error) {
 	body, _, _, err := b.client.GetObject(ctx, b.name, b.prefix+name, minio.GetObjectOptions{})
-	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+	switch reply := minio.ToErrorResponse(err); {
+	case reply.Code == minio.NoSuchKey:
 		return nil, fs.ErrNotExist
+	case reply.StatusCode == http.StatusForbidden:
+		return nil, fmt.Errorf("%w: %w", fs.ErrPermission, err)
 	}
 	return body, err
 }

@@ -20,6 +20,8 @@ import (
 // beside pushes, pulls and other compactions, and when it is interrupted. Bad
 // batches stay. The report counts what was written.
 func Compact(ctx context.Context, url string, o Options) (report Report, err error) {
+	ctx, dog := startWatchdog(ctx, o.Waiting)
+	defer dog.stop(&err)
 	from, err := openRemote(url, o)
 	if err != nil {
 		return report, err

@@ -17,7 +17,7 @@ import (
 const (
 	// parallelRequests hides a store's latency, and bounds the batches in memory.
 	parallelRequests = 8
-	// requestTimeout ends a transfer that has stalled. It allows 100 KB/s.
+	// requestTimeout ends a request that only trickles. It allows 100 KB/s.
 	requestTimeout = 10 * time.Minute
 )
 

@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -136,7 +137,8 @@ func race(t *testing.T, s store) {
 
 func TestBothEnginesPassOneSuite(t *testing.T) {
 	dbtest.AgainOnBadger(t, TestDirectory, TestABadBatchIsSkippedByNameAndTriedAgain, TestAnEmptiedStoreIsFilledAgain,
-		TestWhatIsPulledIsRelayedAndWhatIsForgottenStaysSo, TestOnlyMeasurementsLeaveTheMachineUnlessAsked)
+		TestWhatIsPulledIsRelayedAndWhatIsForgottenStaysSo, TestWhatIsForgottenStaysSoAfterACompaction,
+		TestOnlyMeasurementsLeaveTheMachineUnlessAsked)
 }
 
 func TestDirectory(t *testing.T) {
@@ -253,5 +255,34 @@ func TestBadAddressesNameTheCause(t *testing.T) {
 	}
 	if _, err := fleet.Pull(t.Context(), db, filepath.Join(t.TempDir(), "mistyped"), fleet.Options{}); err == nil || !strings.Contains(err.Error(), "mistyped") {
 		t.Errorf("a missing directory gives %v", err)
+	}
+}
+
+func TestWhatIsForgottenStaysSoAfterACompaction(t *testing.T) {
+	s, bad, good := directory(t), machine(t, "bad"), machine(t, "good")
+	s.push(bad)
+	s.push(good)
+	db := s.newcomer()
+	for _, f := range []tunedb.Filter{{Origins: []string{bad.Origin()[:8]}}, {Kernels: []string{"good"}}} {
+		_, err := db.Forget(t.Context(), f)
+		must(t, errors.Join(err, db.GC(t.Context())))
+	}
+	measureMore := func() {
+		for _, m := range []*tunedb.DB{bad, good} {
+			must(t, m.Append([]tune.Result{dbtest.Timed(common, 8, 6)}))
+			s.push(m)
+		}
+		s.compact()
+	}
+	measureMore()
+	report := s.pull(db)
+	if pairs, _ := db.Pairs(""); len(pairs) != 1 || dbtest.Timings(t, db, common) != 2 || report.Forgotten != 2 {
+		t.Errorf("%d pairs and %d timings after %+v", len(pairs), dbtest.Timings(t, db, common), report)
+	}
+
+	s.with(func(o *fleet.Options) { o.All = true }).pull(db)
+	measureMore()
+	if s.pull(db); dbtest.Dump(t, db) != dbtest.Dump(t, s.newcomer()) {
+		t.Error("pulling all does not bring all back for good")
 	}
 }

@@ -17,7 +17,10 @@ const (
 
 // Pull merges the batches that the database has not seen. A bad batch is no
 // error: the report names it. With an error, what was fetched before it is kept.
+// What [tunedb.DB.Forget] removed does not come back, except with [Options.All].
 func Pull(ctx context.Context, db *tunedb.DB, url string, o Options) (report Report, err error) {
+	ctx, dog := startWatchdog(ctx, o.Waiting)
+	defer dog.stop(&err)
 	t, err := startTransfer(db, url, o)
 	if err != nil {
 		return report, err
@@ -27,9 +30,10 @@ func Pull(ctx context.Context, db *tunedb.DB, url string, o Options) (report Rep
 	if !o.All {
 		seen = slices.Clone(t.receipts)
 	}
+	unwanted := t.sieve(o.All)
 	var unsaved int64
 	merge := func(b *batch) error {
-		b.addTo(t.unsaved)
+		report.Forgotten += unwanted.pass(b, t.unsaved)
 		t.note(b)
 		seen.add(b.name)
 		report.count(b)

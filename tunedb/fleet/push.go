@@ -12,6 +12,8 @@ import (
 // own, imported ones and those pulled from other stores, but none of its bases.
 // With an error, the report says what was sent before it.
 func Push(ctx context.Context, db *tunedb.DB, url string, o Options) (report Report, err error) {
+	ctx, dog := startWatchdog(ctx, o.Waiting)
+	defer dog.stop(&err)
 	t, err := startTransfer(db, url, o)
 	if err != nil {
 		return report, err

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ func openWebsite(u *url.URL, o Options) remote {
 	if path.Base(u.Path) == indexName {
 		u = u.JoinPath("..")
 	}
-	return &website{client: &http.Client{Transport: o.Transport}, base: u.JoinPath("/")}
+	return &website{client: &http.Client{Transport: watchedTransport{cmp.Or(o.Transport, http.DefaultTransport)}}, base: u.JoinPath("/")}
 }
 
 // String leaves out the user and the query, which may hold a password or a token.

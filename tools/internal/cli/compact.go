@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) compactCommand() *cobra.Command {
-	var options fleet.Options
+	options := fleet.Options{Waiting: a.sayWaiting}
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "compact URL",

@@ -23,8 +23,9 @@ func (a *app) forgetCommand() *cobra.Command {
 		Use:   "forget",
 		Short: "Remove measurements, pins and misses",
 		Long: `Removes what matches all of the flags. Importing a file again, or "pull --all",
-brings back what it holds. Models stay as they are until the next "train", except
-with --all.`,
+brings back what it holds; a plain "pull" does not. With --origin alone, pulls also
+leave out what those origins measure later. Models stay as they are until the next
+"train", except with --all.`,
 		Example: "  tunedb forget --kernel heat --dataset 1920x1080\n  tunedb forget --device 'GTX 980' --older-than 90d",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

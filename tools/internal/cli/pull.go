@@ -8,7 +8,7 @@ import (
 )
 
 func (a *app) pullCommand() *cobra.Command {
-	var options fleet.Options
+	options := fleet.Options{Waiting: a.sayWaiting}
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "pull URL",
@@ -26,7 +26,7 @@ a warning that names it.
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&options.All, "all", false, "fetch every batch, as after a forget")
+	cmd.Flags().BoolVar(&options.All, "all", false, "fetch every batch, and take what was forgotten again")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func (a *app) pushCommand() *cobra.Command {
-	var options fleet.Options
+	options := fleet.Options{Waiting: a.sayWaiting}
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "push URL",

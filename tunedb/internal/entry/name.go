@@ -31,3 +31,10 @@ func Name(key []byte) string {
 
 // Portable reports whether a key means anything outside the segment that holds it.
 func Portable(key []byte) bool { return KindOf(key) != KindFolded }
+
+// ForgottenKey returns the key of the Register which says, unless it is empty,
+// that pulls leave out an origin. With no origin, it is the prefix of all those.
+// They lie among what is known of remotes, under the remote whose name is zeros.
+func ForgottenKey(origin string) []byte {
+	return KindShared.Key(make([]byte, RemoteSize), []byte("o"+origin))
+}
