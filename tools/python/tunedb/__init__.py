@@ -32,6 +32,6 @@ __all__ = [
     "SiteOptions",
     "Source",
     "Tuner",
-    "analyze",
     "__version__",
+    "analyze",
 ]
