@@ -24,11 +24,13 @@ const (
 	learningShare = 0.005
 	watchingShare = 0.0005
 
-	// Trials may lose smallLoss, trialShare of this run's kernel time, earlierShare
-	// of that of earlier runs, and savingShare of what this run saves.
+	// Trials may lose smallLoss, trialShare of this run's kernel time, and savingShare
+	// of what this run saves. That allows none for a long kernel that is launched
+	// once, so after safeRuns they may also lose earlierShare of the later runs' time.
+	safeRuns     = 5
 	smallLoss    = 20 * time.Microsecond
 	trialShare   = 0.01
-	earlierShare = 0.005
+	earlierShare = 0.02
 	savingShare  = 0.25
 	// Where the driver compiles for each size, a run may try one new size, and
 	// another each time the compiles so far come to under compileShare of its kernel time.
@@ -195,7 +197,7 @@ func (o *outlook) trialTurns() (turns []turn) {
 	if o.own.Time > 0 && o.standing.Time > 0 {
 		saving = float64(o.own.Time - o.standing.Time)
 	}
-	credit := float64(smallLoss-o.lost) + earlierShare*float64(o.earlier)*float64(o.time)
+	credit := float64(smallLoss-o.lost) + earlierShare*float64(max(o.earlier-safeRuns*o.lastRun, 0))*float64(o.time)
 	afford := func(e estimate) int {
 		credit -= max(e.Ratio/o.standing.Ratio*doubt-1, 0) * float64(o.time)
 		return launchesFor(-credit, trialShare*float64(o.time)+savingShare*saving) - 1
