@@ -12,12 +12,13 @@ native: layer library
 layer: $(BIN)/libtunedb-layer.so
 
 # -O2 comes last because the layer's dlsym must end in a tail call. The layer has
-# exit and fork handlers, so it is never unloaded.
+# exit and fork handlers, so it is never unloaded, and it is bound at once, so that
+# no launch waits for the dynamic linker.
 $(BIN)/libtunedb-layer.so: $(wildcard tools/layer/src/*.[ch])
 	@tools/setup/setup.sh headers $(CC) $(CPPFLAGS) $(CFLAGS)
 	@mkdir -p $(BIN)
 	$(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wconversion $(CPPFLAGS) $(CFLAGS) -O2 -fPIC -fvisibility=hidden \
-		-shared -pthread -Wl,-Bsymbolic,-z,defs,-z,nodelete $(LDFLAGS) -o $@ tools/layer/src/*.c -ldl
+		-shared -pthread -Wl,-Bsymbolic,-z,defs,-z,now,-z,nodelete $(LDFLAGS) -o $@ tools/layer/src/*.c -ldl
 
 library:
 	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -o $(BIN)/libtunedb.so.1 \
