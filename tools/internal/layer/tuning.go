@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tunedb/tunedb/lookup"
+	"github.com/tunedb/tunedb/tunedb/model"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -69,6 +70,7 @@ type slot struct {
 
 // NewTuning returns the task that tunes in the given mode.
 func NewTuning(tuner *lookup.Tuner, mode lookup.Mode, reach Reach) *Tuning {
+	go model.Builtin() // it takes some milliseconds to load, which the program spends starting
 	return &Tuning{
 		tuner: tuner, mode: mode, reach: reach, kernels: map[siteKey]*kernel{}, scenarios: map[scenarioKey]*scenario{},
 		sessions: map[*process]*session{}, past: map[*program][]pastLaunch{},
