@@ -32,9 +32,9 @@ const (
 	trialShare   = 0.01
 	earlierShare = 0.02
 	savingShare  = 0.25
-	// Where the driver compiles for each size, a run may try one new size, and
-	// another each time the compiles so far come to under compileShare of its kernel time.
-	compileShare = 0.03
+	// Where the driver compiles for each size, the compiles may come to compileShare of
+	// the scenario's time in all runs. After safeRuns, each run may make one in any case.
+	compileShare = 0.05
 	// doubt is how much slower than expected a size that was never timed may well be.
 	doubt = 1.15
 	// A size that is expected to take at most this part of the standing one's time
@@ -219,8 +219,9 @@ func (o *outlook) trialTurns() (turns []turn) {
 	}
 	if e := o.find(o.trial.Local()); o.trial.Source() == lookup.Trial && e.Ratio > 0 {
 		at := afford(e)
-		if e.Time == 0 {
-			at = max(at, launchesFor(float64(o.compiled)*float64(o.switchCost), compileShare*float64(o.time)+savingShare*saving))
+		if e.Time == 0 && (o.earlier <= safeRuns*o.lastRun || o.compiled > 0) {
+			compiles := float64(max(len(timed), 1)) * float64(o.switchCost)
+			at = max(at, launchesFor(compiles, compileShare*float64(o.time)+savingShare*saving)-o.earlier)
 		}
 		turns = append(turns, turn{e.local, at})
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tunedb/tunedb/tunedb"
+	"github.com/tunedb/tunedb/tunedb/model"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -39,6 +40,13 @@ type storedScenario struct {
 // stored, so that both go on while the driver compiles.
 func (t *Tuning) building(p *process, b build) {
 	t.sessionOf(p).devices[b.program] = b.devices
+	for _, number := range b.devices {
+		if device, known := numbered(p.catalog.devices, number); known && !t.modelled[device] {
+			// The model takes some milliseconds to load, which the first launches would have to share a core with.
+			t.modelled[device] = true
+			p.background(func() { model.Builtin().For(device, nil, 1) }, func() {})
+		}
+	}
 	var names []string
 	if b.program.lack == "" {
 		p.background(func() { names = b.program.proof().Kernels() }, func() { t.preload(p, b, names) })

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/tunedb/tunedb/lookup"
-	"github.com/tunedb/tunedb/tunedb/model"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -35,6 +34,7 @@ type Tuning struct {
 	scenarios map[scenarioKey]*scenario
 	sessions  map[*process]*session
 	past      map[*program][]pastLaunch
+	modelled  map[tune.Device]bool // the devices whose model has been loaded
 
 	buildWaits time.Duration
 	spent      time.Duration // of the program's time, as the layer measured it
@@ -70,10 +70,9 @@ type slot struct {
 
 // NewTuning returns the task that tunes in the given mode.
 func NewTuning(tuner *lookup.Tuner, mode lookup.Mode, reach Reach) *Tuning {
-	go model.Builtin() // it takes some milliseconds to load, which the program spends starting
 	return &Tuning{
 		tuner: tuner, mode: mode, reach: reach, kernels: map[siteKey]*kernel{}, scenarios: map[scenarioKey]*scenario{},
-		sessions: map[*process]*session{}, past: map[*program][]pastLaunch{},
+		sessions: map[*process]*session{}, past: map[*program][]pastLaunch{}, modelled: map[tune.Device]bool{},
 	}
 }
 
