@@ -124,7 +124,7 @@ func (s *scenario) plan(launches int, typical time.Duration) lease {
 			o.sizes = append(o.sizes, estimate{ranked, local})
 		}
 	}
-	if len(o.sizes) == 0 {
+	if len(o.sizes) == 0 || x.Answer.Source() == lookup.Pinned && !s.fits(x.Answer.Local(), s.launch) {
 		return lease{local: s.launch.Own}
 	}
 	o.own = cmp.Or(o.find(s.launch.Own), o.own)

@@ -57,8 +57,8 @@ static bool report(const struct command *command) {
     if (!command->profiled) {
         /* A command also fails when one that it waited for did, so a failure says nothing of the size. */
         enum outcome outcome = status == CL_COMPLETE && end >= start ? OUTCOME_TIMED : OUTCOME_UNKNOWN;
-        /* If tunedb has gone, the mail stays full, and the event must still be released. */
-        return pending_report(command, outcome, end - start) || !wire_make_room();
+        /* A timing that finds the mail full is kept for later, unless tunedb seems to have gone. */
+        return pending_report(command, outcome, end - start) || pending_count > COLLECT_EVERY;
     }
     uint64_t queued = device_time(command->event, CL_PROFILING_COMMAND_QUEUED);
     const uint64_t words[] = {command->site, command->device_id,    command->queue, command->enqueued, queued, start,
