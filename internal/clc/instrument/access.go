@@ -11,13 +11,14 @@ import (
 
 // An access is a read or write of shared memory that is about to be wrapped.
 type access struct {
-	kind    Kind
-	whole   *syntax.Expr // for the site's line and text
-	path    *syntax.Expr // the object or pointer
-	space   syntax.Space
-	buffers bufferSet
-	skip    int64 // bytes from the pointer to the access
-	bytes   int64
+	kind     Kind
+	whole    *syntax.Expr // for the site's line and text
+	path     *syntax.Expr // the object or pointer
+	space    syntax.Space
+	buffers  bufferSet
+	skip     int64 // bytes from the pointer to the access
+	bytes    int64
+	hasHoles bool
 }
 
 // check returns the text that goes before and after a pointer, to give the
@@ -41,7 +42,10 @@ func (r *rewriter) check(a access, pointerType string) (before, after string, ok
 		possible |= a.buffers & foreign
 	}
 	r.widest = max(r.widest, a.skip+a.bytes)
-	site := r.addSite(Site{Kind: a.kind, Space: a.space.String(), Bytes: int(a.bytes)}, a.whole.Token, a.whole.Span)
+	if a.kind != Load && !r.inRegion(a.whole.Token) {
+		r.hideWrites(possible)
+	}
+	site := r.addSite(Site{Kind: a.kind, Space: a.space.String(), Bytes: int(a.bytes), HasHoles: a.hasHoles}, a.whole.Token, a.whole.Span)
 	before = fmt.Sprintf("((__typeof__(%s))_tdb_%s(%s, _TDB_%s, %#xUL, %s, ",
 		pointerType, a.space, r.probe(site, a.whole.Token), strings.ToUpper(string(a.kind)), uint64(possible), origin)
 	return before, fmt.Sprintf(", %d, %d))", a.skip, a.bytes), true
@@ -82,6 +86,7 @@ func (r *rewriter) object(e *syntax.Expr, kind Kind) bool {
 		target = target.X
 	}
 	a := access{kind: kind, whole: e, path: target, space: e.Type.Space, buffers: r.targets.around(target), bytes: target.Type.Size()}
+	a.hasHoles = e.Type.Kind == syntax.Struct || e.Type.Size() != a.bytes || e.Type.Width() == 3
 	if e.Op == syntax.Swizzle && e.X == target {
 		size := target.Type.Elem.Size()
 		a.skip = int64(slices.Min(e.Lanes)) * size

@@ -60,7 +60,7 @@ func (r *rewriter) address(e *syntax.Expr) {
 // checkGeneric reports a pointer to shared memory that loses its address space.
 func (r *rewriter) checkGeneric(e *syntax.Expr, to *syntax.Type) {
 	if e != nil && e.Type.Indirect() && to.Kind == syntax.Pointer && e.Type.Elem.Space != syntax.Private && to.Elem.Space == syntax.Private {
-		r.gap(e.Token, "accesses through a generic pointer")
+		r.gapIn(r.targets.of(e), e.Token, "accesses through a generic pointer")
 	}
 }
 
@@ -124,12 +124,14 @@ func (r *rewriter) call(e *syntax.Expr) {
 		r.vectorAccess(e, Store, e.Args[1], e.Args[2])
 	case family == syntax.Atomic && n > 0:
 		r.atomicAccess(e)
-	case family == syntax.ImageRead || family == syntax.ImageWrite || family == syntax.AsyncCopy:
-		r.gap(e.Token, "the accesses of %s", e.Name)
+	case family == syntax.AsyncCopy && n > 0:
+		r.gapIn(r.targets.of(e.Args[0]), e.Token, "the accesses of %s", e.Name)
+	case family == syntax.ImageRead || family == syntax.ImageWrite:
+		r.gapIn(0, e.Token, "the accesses of %s", e.Name)
 	case family != syntax.Inert:
 		for _, arg := range e.Args {
 			if arg.Type.Indirect() && arg.Type.Elem.Space != syntax.Private {
-				r.gap(e.Token, "the accesses of %s", e.Name)
+				r.gapIn(r.targets.of(arg), e.Token, "the accesses of %s", e.Name)
 			}
 		}
 	}

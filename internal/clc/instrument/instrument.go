@@ -33,7 +33,7 @@ const (
 	Barrier Kind = "barrier"
 	Value   Kind = "value" // from #pragma tunedb value
 
-	// The rest only serve to put work-items in lock step and to judge races.
+	// The rest only serve to put work-items in lock step and to find races.
 
 	Call   Kind = "call"
 	Repeat Kind = "repeat" // the end of a trip
@@ -63,6 +63,7 @@ type Site struct {
 	Cases    []int64 `json:"-"` // of a switch
 	Single   bool    `json:"-"` // a Value's record holds the bits of a float32
 	Uniform  bool    `json:"-"` // a Branch that a group must take as one, if a barrier follows
+	HasHoles bool    `json:"-"` // not every byte of an access counts, as in a padded struct
 	AtEnd    bool    `json:"-"` // the test of a do loop
 }
 
@@ -73,7 +74,9 @@ type Buffer struct {
 	Bytes     int64  `json:"bytes"` // zero for a parameter, until it is given a value
 	ElemBytes int    `json:"elem_bytes"`
 	Watched   bool   `json:"watched"` // its accesses are recorded, and not only checked
-	Param     int    `json:"-"`       // its position; -1 for a variable
+	// HiddenWrites says that the trace may lack some of its writes.
+	HiddenWrites bool `json:"-"`
+	Param        int  `json:"-"` // its position; -1 for a variable
 }
 
 // A Gap is something that could not be followed.
@@ -162,10 +165,22 @@ func (r *rewriter) definitions() string {
 	return text.String()
 }
 
+// gap notes something that is not followed, and may write any buffer.
 func (r *rewriter) gap(token int, format string, args ...any) {
+	r.gapIn(^bufferSet(0), token, format, args...)
+}
+
+func (r *rewriter) gapIn(written bufferSet, token int, format string, args ...any) {
+	r.hideWrites(written)
 	g := Gap{Line: int(r.tokens[token].Line), What: fmt.Sprintf(format, args...)}
 	if n := len(r.Gaps); n == 0 || r.Gaps[n-1] != g {
 		r.Gaps = append(r.Gaps, g)
+	}
+}
+
+func (r *rewriter) hideWrites(buffers bufferSet) {
+	for i := range r.Buffers {
+		r.Buffers[i].HiddenWrites = r.Buffers[i].HiddenWrites || buffers>>i&1 != 0
 	}
 }
 

@@ -22,7 +22,7 @@ func boundsFindings(r *Result, c control, layout instrument.Layout) (all []Findi
 			offset -= size - 1
 		}
 		f.Buffer = b.Name
-		f.Message = fmt.Sprintf("the %s %s is outside %s, which has %d elements: work-item %s reaches element %d",
+		f.Message = fmt.Sprintf("the %s %s is outside %s, which has %d elements: global id %s reaches element %d",
 			site.Kind, site.Text, b.Name, b.Bytes/size, r.describeID([3]int{int(item[0]), int(item[1]), int(item[2])}), offset/size)
 		f.Cure = "Guard or clamp the index at the edges, or make the buffer longer."
 		if b.Param >= 0 {

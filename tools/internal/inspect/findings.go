@@ -11,7 +11,7 @@ import (
 // find adds the findings of the trace to those of bounds, and leaves one of each
 // kind for each line.
 func find(r *Result, faults []Finding) []Finding {
-	all := slices.Concat(faults, raceFindings(r), bankFindings(r), coalescingFindings(r), branchFindings(r), loopFindings(r), barrierFindings(r))
+	all := slices.Concat(faults, raceFindings(r), unwrittenFindings(r), bankFindings(r), coalescingFindings(r), branchFindings(r), loopFindings(r), barrierFindings(r))
 	slices.SortStableFunc(all, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.File, b.File), cmp.Compare(a.FileLine, b.FileLine),
 			cmp.Compare(a.Kind, b.Kind), cmp.Compare(b.Degree, a.Degree), cmp.Compare(b.Sectors, a.Sectors), cmp.Compare(b.Count, a.Count))

@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/tunedb/tunedb/internal/clc/instrument"
 	"github.com/tunedb/tunedb/opencl"
@@ -23,8 +24,15 @@ const (
 // Options adjust an inspection. What is zero takes its default.
 type Options struct {
 	Model
-	MaxRecords int  // the trace's cap
-	NoCopy     bool // do not measure the device's copy, and give no share of it
+	MaxRecords int     // the trace's cap
+	NoCopy     bool    // do not measure the device's copy, and give no share of it
+	Versus     *Versus // a second launch, which is timed in turn with the first
+}
+
+// Versus is a launch to compare with.
+type Versus struct {
+	Launch measure.Launch
+	Local  tune.Size
 }
 
 func (o *Options) complete() error {
@@ -39,43 +47,64 @@ func (o *Options) complete() error {
 	return nil
 }
 
-// Run inspects one launch with one work-group size.
+// Run inspects one launch with one work-group size, and any that it is to be compared with.
 func Run(q *opencl.Queue, l measure.Launch, local tune.Size, o Options) (*Result, error) {
 	if err := o.complete(); err != nil {
 		return nil, err
 	}
-	s, err := newSession(q, l, local)
+	first, err := trace(q, l, local, o)
 	if err != nil {
 		return nil, err
 	}
-	defer s.release()
+	defer first.release()
+	sides := []side{first}
+	if o.Versus != nil {
+		second, err := trace(q, o.Versus.Launch, o.Versus.Local, o)
+		if err != nil {
+			return nil, fmt.Errorf("the launch to compare with: %w", err)
+		}
+		defer second.release()
+		sides, first.result.Compared = append(sides, second), second.result
+	}
+	return first.result, timeOriginals(slices.DeleteFunc(sides, func(s side) bool { return s.overruns }), !o.NoCopy)
+}
+
+// A side is one launch that has been traced, and is yet to be timed.
+type side struct {
+	*session
+	result   *Result
+	overruns bool
+}
+
+// trace finds all but the timing. The caller releases the session.
+func trace(q *opencl.Queue, l measure.Launch, local tune.Size, o Options) (side, error) {
+	s, err := newSession(q, l, local)
+	if err != nil {
+		return side{}, err
+	}
 	r := &Result{
 		Kernel: l.Kernel.Name, Source: l.Kernel.Source, Device: q.Device().Name(), Global: s.launched.Global, Local: s.launched.Local,
 		Model: o.Model, Sites: s.program.Sites, Buffers: s.program.Buffers, NotFollowed: s.program.Gaps,
 	}
-
 	counted, _, err := s.launch(nil, 0)
+	if err == nil {
+		err = s.collect(r, int(counted[instrument.LongestWord]), o.MaxRecords)
+	}
 	if err != nil {
-		return nil, err
+		s.release()
+		return side{}, err
 	}
-	r.Counts = counted.counts()
 	faults := boundsFindings(r, counted, s.program.Layout)
-	if err := s.record(r, int(counted[instrument.LongestWord]), o.MaxRecords); err != nil {
-		return nil, err
+	r.Counts, r.Findings, r.Values = counted.counts(), find(r, faults), valueRanges(r)
+	for _, b := range r.Buffers {
+		if b.Space == "local" && b.HiddenWrites {
+			r.note("not every write to %s is in the trace, so reads of what nothing wrote were not looked for", b.Name)
+		}
 	}
-	r.Findings, r.Values = find(r, faults), valueRanges(r)
-
 	if len(faults) > 0 {
 		r.note("the kernel was not timed, since it would run out of bounds; loads out of bounds gave zero")
-		return r, nil
 	}
-	if r.Timing, err = s.timeOriginal(r.Counts, !o.NoCopy); err != nil {
-		return nil, err
-	}
-	if !r.Timing.SameOutput {
-		r.note("the original and the instrumented kernel gave different output, as happens with races, atomics and uninitialised memory")
-	}
-	return r, nil
+	return side{s, r, len(faults) > 0}, nil
 }
 
 func (r *Result) note(format string, args ...any) {

@@ -97,7 +97,7 @@ func TestFindings(t *testing.T) {
 		}
 		if has(r, OutOfBounds) != (r.Timing == nil) {
 			t.Errorf("timing is %v; the original must run unless it is out of bounds", r.Timing)
-		} else if r.Timing != nil && !has(r, Race) && !r.Timing.SameOutput {
+		} else if r.Timing != nil && !has(r, Race) && !has(r, Uninitialized) && !r.Timing.SameOutput {
 			t.Error("the instrumented kernel gives another output")
 		}
 	})

@@ -2,6 +2,8 @@ package inspect
 
 import (
 	"fmt"
+	"iter"
+	"slices"
 
 	"github.com/tunedb/tunedb/internal/clc/instrument"
 )
@@ -27,8 +29,8 @@ func (t *touches) add(now touch) {
 	t[0] = now
 }
 
-// A cell is the history of a piece of local memory.
-type cell struct{ loads, stores, atomics touches }
+// A history is the latest accesses to a piece of local memory.
+type history struct{ loads, stores, atomics touches }
 
 // A race is two touches of one place by different work-items, with no barrier
 // between them that fences local memory. One of them must write. Two atomics do
@@ -45,16 +47,17 @@ type race struct {
 // A raceFinder follows one group after another.
 type raceFinder struct {
 	*Result
-	grain  int64    // the bytes of a cell, which divides all sizes and offsets
-	cells  [][]cell // by buffer
-	fences []int32  // by work-item
-	newest int32
-	group  int    // that is being followed
-	races  []race // by the later site
+	grain     int64       // the bytes of a piece, which divides all sizes and offsets
+	pieces    [][]history // by buffer
+	fences    []int32     // by work-item
+	newest    int32
+	group     int    // that is being followed
+	backwards bool   // races are marked, and not counted
+	races     []race // by the later site
 }
 
 func raceFindings(r *Result) (all []Finding) {
-	f := raceFinder{Result: r, grain: 16, cells: make([][]cell, len(r.Buffers)), fences: make([]int32, r.Local.Items()), races: make([]race, len(r.Sites))}
+	f := raceFinder{Result: r, grain: 16, pieces: make([][]history, len(r.Buffers)), fences: make([]int32, r.Local.Items()), races: make([]race, len(r.Sites))}
 	for request, site := range r.requests() {
 		for _, lane := range request.Lanes {
 			if site.Space == "local" && !lane.OutOfBounds {
@@ -65,12 +68,16 @@ func raceFindings(r *Result) (all []Finding) {
 	}
 	for i, b := range r.Buffers {
 		if b.Space == "local" {
-			f.cells[i] = make([]cell, b.Bytes/f.grain)
+			f.pieces[i] = make([]history, b.Bytes/f.grain)
 		}
 	}
 	for i, g := range r.Groups {
 		f.group = i
-		f.follow(g)
+		// A history is short, so only the access that comes second is sure to be marked. Going back marks the other.
+		if f.backwards = false; f.follow(slices.All(g.Requests)) {
+			f.backwards = true
+			f.follow(slices.Backward(g.Requests))
+		}
 	}
 	for site, found := range f.races {
 		if found.count > 0 {
@@ -80,14 +87,19 @@ func raceFindings(r *Result) (all []Finding) {
 	return all
 }
 
-func (f *raceFinder) follow(g Group) {
+// follow replays a group, and reports whether it has a race.
+func (f *raceFinder) follow(requests iter.Seq2[int, Request]) (raced bool) {
 	f.newest++ // as if a barrier lay between groups
 	for item := range f.fences {
 		f.fences[item] = f.newest
 	}
-	for index, request := range g.Requests {
+	for index, request := range requests {
 		site := &f.Sites[request.Site]
-		for i, lane := range request.Lanes {
+		for i := range request.Lanes {
+			if f.backwards {
+				i = len(request.Lanes) - 1 - i
+			}
+			lane := request.Lanes[i]
 			if site.Kind == instrument.Barrier && lane.Value&instrument.LocalFence != 0 {
 				f.fences[lane.Item]++
 				f.newest = max(f.newest, f.fences[lane.Item])
@@ -96,17 +108,20 @@ func (f *raceFinder) follow(g Group) {
 				if request.stored != nil {
 					now.known, now.stored = true, request.stored[i].Value
 				}
-				f.touch(site, lane, now)
+				if f.touch(site, lane, now) {
+					request.Lanes[i].Racing, raced = true, true
+				}
 			}
 		}
 	}
+	return raced
 }
 
-func (f *raceFinder) touch(site *instrument.Site, lane Lane, now touch) {
-	cells, raced := f.cells[lane.Buffer], false
-	first := min(max(lane.Value/f.grain, 0), int64(len(cells)))
-	for i := first; i < min(first+int64(site.Bytes)/f.grain, int64(len(cells))); i++ {
-		c := &cells[i]
+func (f *raceFinder) touch(site *instrument.Site, lane Lane, now touch) (raced bool) {
+	pieces := f.pieces[lane.Buffer]
+	first := min(max(lane.Value/f.grain, 0), int64(len(pieces)))
+	for i := first; i < min(first+int64(site.Bytes)/f.grain, int64(len(pieces))); i++ {
+		c := &pieces[i]
 		own, rivals := &c.stores, [...]*touches{&c.stores, &c.atomics, &c.loads}
 		switch site.Kind {
 		case instrument.Load:
@@ -124,11 +139,15 @@ func (f *raceFinder) touch(site *instrument.Site, lane Lane, now touch) {
 		}
 		own.add(now)
 	}
+	return raced
 }
 
 // count files a race under the access that comes later in the code. Warps are
 // replayed one after another, so the order in the trace says little.
 func (f *raceFinder) count(a, b touch, lane Lane) {
+	if f.backwards {
+		return
+	}
 	if f.Sites[a.site].Line > f.Sites[b.site].Line || f.Sites[a.site].Line == f.Sites[b.site].Line && a.site > b.site {
 		a, b = b, a
 	}
@@ -148,7 +167,7 @@ func (f *raceFinder) describe(site int, found race) Finding {
 	for _, t := range []touch{found.later, found.earlier} {
 		finding.Rivals = append(finding.Rivals, Access{found.group, int(t.request), int(t.item)})
 	}
-	finding.Message = fmt.Sprintf("no barrier separates the %s %s by local id %s from the %s %s on line %d by %s, both at element %d of %s",
+	finding.Message = fmt.Sprintf("no barrier separates the %s %s by local id %s from the %s %s on line %d by local id %s, both at element %d of %s",
 		later.Kind, later.Text, f.describeID(unflatten(int(found.later.item), f.Local)),
 		earlier.Kind, earlier.Text, earlier.Line, f.describeID(unflatten(int(found.earlier.item), f.Local)),
 		found.offset/int64(b.ElemBytes), b.Name)

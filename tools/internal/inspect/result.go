@@ -43,6 +43,10 @@ type Result struct {
 	Sampling    Sampling         `json:"sampling"`
 	Values      []ValueRange     `json:"values,omitempty"`
 
+	// Compared is the launch of [Options.Versus]. Comparison is nil unless both were timed.
+	Compared   *Result     `json:"compared,omitempty"`
+	Comparison *Comparison `json:"comparison,omitempty"`
+
 	Buffers []instrument.Buffer `json:"buffers"`
 	// Sites includes kinds that no request has: Call, Repeat and Stored.
 	Sites  []instrument.Site `json:"-"`
@@ -70,6 +74,9 @@ type Traffic struct {
 // Timing describes the kernel as the user wrote it.
 type Timing struct {
 	Time time.Duration `json:"time_ns"`
+	// Half of the launches took from Low to High.
+	Low  time.Duration `json:"low_ns"`
+	High time.Duration `json:"high_ns"`
 	// Bandwidth is the global bytes that the kernel asks for, each second. Caches
 	// may serve them, so Share may exceed 1.
 	Bandwidth     float64 `json:"bytes_per_second"`
@@ -130,6 +137,8 @@ type Lane struct {
 	Item        int32 // the linear local id: x varies fastest
 	Buffer      uint8 // of an access, in [Result.Buffers]
 	OutOfBounds bool
+	Racing      bool // it is one side of a race
+	Unwritten   bool // it reads local memory that nothing wrote
 }
 
 // A FindingKind is a class of fault.
@@ -142,6 +151,8 @@ const (
 	Divergence   FindingKind = "divergence"
 	OutOfBounds  FindingKind = "out-of-bounds"
 	Race         FindingKind = "race"
+	// Uninitialized is a read of local memory that nothing wrote.
+	Uninitialized FindingKind = "uninitialized"
 )
 
 // A Finding is one kind of fault on one line.
@@ -158,14 +169,14 @@ type Finding struct {
 	OtherLine    int     `json:"other_line,omitempty"`          // of the earlier access of a race
 
 	// Count is how many of Total recorded requests or loops have the fault. For
-	// bounds and races it counts accesses, and there is no Total.
+	// bounds, races and uninitialized reads it counts accesses, and there is no Total.
 	Count int64 `json:"count"`
 	Total int64 `json:"total,omitempty"`
 
 	Message string `json:"message"`
 	Cure    string `json:"cure"`
 	Sites   []int  `json:"-"` // the worst first
-	// Rivals are the two accesses of the race that the message tells of.
+	// Rivals are the two accesses of the race that the message tells of, or the one uninitialized read.
 	Rivals []Access `json:"-"`
 }
 

@@ -9,9 +9,9 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// record launches the kernel again, and fills in the result's trace. Longest is
+// collect launches the kernel again, and fills in the result's trace. Longest is
 // the most records that a work-item makes.
-func (s *session) record(r *Result, longest, maxRecords int) error {
+func (s *session) collect(r *Result, longest, maxRecords int) error {
 	items, all := tune.Size(s.local).Items(), tune.Size(s.groups).Items()
 	if maxRecords < items {
 		return fmt.Errorf("a trace of %d records is too small for a work-group of %d items", maxRecords, items)

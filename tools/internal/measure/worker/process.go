@@ -18,6 +18,8 @@ const (
 	maxReplyBytes  = 1 << 20
 	maxErrorBytes  = 64 << 10 // escaped, it still fits a reply
 	maxStderrBytes = 256 << 10
+	// maxPrintedLines of a kernel's printf are passed on: enough to see its arguments, and no flood.
+	maxPrintedLines = 5
 	// reapTime is how long a killed worker is waited for. One that is stuck in a driver never ends.
 	reapTime = 5 * time.Second
 )
@@ -51,15 +53,18 @@ func startProcess(command []string) (*process, error) {
 
 func (p *process) listen(out io.Reader) {
 	defer close(p.replies)
-	lines := bufio.NewReaderSize(out, maxReplyBytes)
+	lines, printed := bufio.NewReaderSize(out, maxReplyBytes), map[string]bool{}
 	for {
-		line, _, err := lines.ReadLine() // a longer line is a kernel's, and is skipped in parts
+		line, _, err := lines.ReadLine() // a longer line is a kernel's, and comes in parts
 		if err != nil {
 			break
 		}
 		var r reply
 		if text, isReply := bytes.CutPrefix(line, []byte(replyMark)); isReply && json.Unmarshal(text, &r) == nil {
 			p.replies <- r
+		} else if line = bytes.TrimSpace(line); len(line) > 0 && !isReply && len(printed) < maxPrintedLines && !printed[string(line)] {
+			printed[string(line)] = true
+			p.replies <- reply{Note: fmt.Sprintf("the kernel prints %.200q", line)}
 		}
 	}
 	_ = p.cmd.Wait() // its outcome is in ProcessState
