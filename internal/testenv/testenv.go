@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// Root returns the directory that holds go.mod.
+// Root returns the top of the checkout, also for the tests of a module within it.
 func Root(tb testing.TB) string {
 	tb.Helper()
 	dir, err := os.Getwd()
@@ -17,7 +17,7 @@ func Root(tb testing.TB) string {
 		tb.Fatal(err)
 	}
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, "internal", "testenv")); err == nil {
 			return dir
 		}
 	}

@@ -18,8 +18,8 @@ type Span struct {
 	Busy   time.Duration `json:"busy_ns"`         // the sum of their durations
 	Bytes  int64         `json:"bytes,omitempty"` // the sum of what they moved
 	Mixed  bool          `json:"mixed,omitempty"` // they are not all of one row
-
-	longest time.Duration
+	// Longest is the duration of the longest record.
+	Longest time.Duration `json:"longest_ns"`
 }
 
 type spanSet struct {
@@ -33,7 +33,7 @@ type spanSet struct {
 func (s *spanSet) add(r *Record, track, row int) {
 	s.put(Span{
 		Track: track, Row: row, Queued: r.Queued, Start: r.Start, End: r.End,
-		Count: 1, Busy: r.Duration(), Bytes: r.Bytes, longest: r.Duration(),
+		Count: 1, Busy: r.Duration(), Bytes: r.Bytes, Longest: r.Duration(),
 	})
 	if len(s.all) <= maxSpans {
 		return
@@ -68,7 +68,7 @@ func (s *Span) merge(next Span) {
 	s.Busy += next.Busy
 	s.Bytes += next.Bytes
 	s.Mixed = s.Mixed || next.Mixed || s.Row != next.Row
-	if next.longest > s.longest {
-		s.Row, s.longest = next.Row, next.longest
+	if next.Longest > s.Longest {
+		s.Row, s.Longest = next.Row, next.Longest
 	}
 }

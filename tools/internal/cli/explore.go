@@ -46,11 +46,19 @@ func (e *exploreFlags) inspectAll(ctx context.Context, f inspectFlags, path stri
 	if e.path+e.local+e.kernel+e.options != "" {
 		f.local, f.kernel, f.options = cmp.Or(e.local, f.local), cmp.Or(e.kernel, f.kernel), cmp.Or(e.options, f.options)
 		launches = append(launches, inspected{inspectFlags: f, path: cmp.Or(e.path, path)})
+		versus, _, err := launches[1].target(launches[1].path)
+		if err != nil {
+			return nil, err
+		}
+		launches[0].Versus = &versus
+	}
+	if launches[0].Result, err = launches[0].inspect(ctx, path, e.out != ""); err != nil {
+		return nil, err
 	}
 	for i := range launches {
 		l := &launches[i]
-		if l.Result, err = l.inspect(ctx, l.path, e.out != ""); err != nil {
-			return nil, err
+		if i > 0 {
+			l.Result = launches[0].Result.Compared
 		}
 		l.Label = strings.Join(strings.Fields(strings.Join([]string{filepath.Base(l.path), l.kernel, l.options, "at", l.local}, " ")), " ")
 	}

@@ -35,7 +35,8 @@ func (a *app) inspectCommand() *cobra.Command {
 		Short: "Run an instrumented kernel and report what makes it slow or wrong",
 		Long: `Inspect rewrites a kernel to record its accesses, branches and barriers, runs it,
 and reports bank conflicts, uncoalesced accesses, divergence, accesses out of
-bounds and races in local memory. Findings do not change the exit status.
+bounds, and races and uninitialized reads in local memory. Findings do not change
+the exit status.
 
 Lines in the kernel narrow what is recorded:
 
@@ -70,32 +71,40 @@ Lines in the kernel narrow what is recorded:
 	return cmd
 }
 
+// target returns the launch and the work-group size that the flags give for a file, and the device that a capture names.
+func (f *inspectFlags) target(path string) (t inspect.Versus, device string, err error) {
+	if f.local == "" && !capture.IsFolder(path) {
+		return t, "", errors.New(`required flag(s) "local" not set`)
+	}
+	if t.Local, err = tune.ParseSize(cmp.Or(f.local, "0")); err != nil {
+		return t, "", fmt.Errorf("--local: %w", err)
+	}
+	l, err := f.captured(path)
+	if err != nil {
+		return t, "", err
+	}
+	if t.Launch = l.Launch; f.local == "" {
+		if t.Local = l.Own; t.Local.IsZero() {
+			return t, "", fmt.Errorf("%s left its work-group size to the driver; give one with --local", path)
+		}
+		f.local = t.Local.String()
+	}
+	return t, l.Device, nil
+}
+
 // inspect runs the kernel of a file. The result holds the trace only on request.
 func (f *inspectFlags) inspect(ctx context.Context, path string, trace bool) (*inspect.Result, error) {
-	if f.local == "" && !capture.IsFolder(path) {
-		return nil, errors.New(`required flag(s) "local" not set`)
-	}
-	local, err := tune.ParseSize(cmp.Or(f.local, "0"))
-	if err != nil {
-		return nil, fmt.Errorf("--local: %w", err)
-	}
 	if min(f.Lanes, f.Banks, f.MaxRecords) < 1 {
 		return nil, fmt.Errorf("--lanes, --banks and --max-records must be above zero, not %d, %d and %d", f.Lanes, f.Banks, f.MaxRecords)
 	}
 	if f.timeout <= 0 {
 		return nil, fmt.Errorf("--timeout must be above zero, not %v", f.timeout)
 	}
-	l, err := f.captured(path)
+	t, capturedOn, err := f.target(path)
 	if err != nil {
 		return nil, err
 	}
-	if f.local == "" {
-		if local = l.Own; local.IsZero() {
-			return nil, fmt.Errorf("%s left its work-group size to the driver; give one with --local", path)
-		}
-		f.local = local.String()
-	}
-	device, err := deviceFor(f.device, l.Device)
+	device, err := deviceFor(f.device, capturedOn)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +113,7 @@ func (f *inspectFlags) inspect(ctx context.Context, path string, trace bool) (*i
 		return nil, err
 	}
 	result, err := worker.Inspect(ctx, worker.Options{Command: command, Device: device, Timeout: f.timeout},
-		worker.Inspection{Launch: l.Launch, Local: local, Options: f.Options, Trace: trace})
+		worker.Inspection{Launch: t.Launch, Local: t.Local, Options: f.Options, Trace: trace})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w%s", path, err, inspectAdvice(err))
 	}
@@ -124,20 +133,20 @@ func inspectAdvice(err error) string {
 // printInspections gives JSON the first launch's fields, and any second one as "compared".
 func (a *app) printInspections(launches []inspected, asJSON bool) error {
 	if asJSON {
-		both := struct {
-			*inspect.Result
-			Compared *inspect.Result `json:"compared,omitempty"`
-		}{Result: launches[0].Result}
-		if len(launches) > 1 {
-			both.Compared = launches[1].Result
-		}
-		return a.printJSON(both)
+		return a.printJSON(launches[0].Result)
 	}
 	for i, l := range launches {
 		if i > 0 {
 			fmt.Fprintln(a.out)
 		}
 		printInspection(a.out, l.path, l.Result)
+	}
+	if c := launches[0].Result.Comparison; c != nil {
+		verdict := "no clear difference in time"
+		if c.Clear {
+			verdict = fmt.Sprintf("the second takes %.2f times as long as the first", c.Ratio)
+		}
+		fmt.Fprintf(a.out, "\ncompared   %s (%.2f to %.2f in %d rounds)\n", verdict, c.Low, c.High, c.Rounds)
 	}
 	return nil
 }
@@ -172,7 +181,8 @@ func printInspection(w io.Writer, path string, r *inspect.Result) {
 	traffic("local", r.Counts.Local)
 	fmt.Fprintf(w, "other      %d atomics, %d barriers\n", r.Counts.Atomics, r.Counts.Barriers)
 	if t := r.Timing; t != nil {
-		fmt.Fprintf(w, "time       %v\nbandwidth  %.1f GB/s, %.0f%% of the device's copy (%.1f GB/s)\n", t.Time, t.Bandwidth/1e9, 100*t.Share, t.CopyBandwidth/1e9)
+		fmt.Fprintf(w, "time       %v (half of the launches took %v to %v)\n", t.Time, t.Low, t.High)
+		fmt.Fprintf(w, "bandwidth  %.1f GB/s, %.0f%% of the device's copy (%.1f GB/s)\n", t.Bandwidth/1e9, 100*t.Share, t.CopyBandwidth/1e9)
 	}
 	fmt.Fprintf(w, "trace      %d records of %d of %d work-groups\n", r.Sampling.Records, r.Sampling.RecordedGroups, r.Sampling.Groups)
 	for _, note := range r.Notes {

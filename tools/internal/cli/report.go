@@ -33,9 +33,7 @@ func (a *app) reportCommand() *cobra.Command {
 				return a.printJSON(summary)
 			}
 			fmt.Fprintf(a.out, "%s: %d of %d scenarios\n", out, summary.Drawn, summary.Scenarios)
-			if gain := summary.OverDriver; gain.Scenarios > 0 {
-				fmt.Fprintf(a.out, "%.2fx faster than the driver's choice, in the %d that timed it\n", gain.Mean, gain.Scenarios)
-			}
+			printGains(a.out, &summary)
 			return nil
 		},
 	}
@@ -45,6 +43,22 @@ func (a *app) reportCommand() *cobra.Command {
 	_ = command.MarkFlagRequired("out") // these fail only for an unknown flag
 	_ = command.MarkFlagFilename("out", "html")
 	return command
+}
+
+func printGains(w io.Writer, s *page.Summary) {
+	line := func(gain page.Gain, over string) {
+		if gain.Scenarios > 0 {
+			fmt.Fprintf(w, "%.2fx faster than %s, in the %d that timed it\n", gain.Mean, over, gain.Scenarios)
+		}
+	}
+	line(s.OverOwn, "the program's own size")
+	line(s.OverDriverUsual, "the driver's choice")
+	if awkward := s.OverDriver.Scenarios - s.OverDriverUsual.Scenarios; awkward > 0 {
+		fmt.Fprintf(w, "%.2fx with %d more on grids that the driver cannot divide well, where most of the gain comes from padding\n", s.OverDriver.Mean, awkward)
+	}
+	if s.OverOwn.Scenarios+s.OverDriver.Scenarios < s.OverMedian.Scenarios {
+		line(s.OverMedian, "the median configuration")
+	}
 }
 
 func (a *app) writeReport(path string, only *resultFilter) (summary page.Summary, err error) {

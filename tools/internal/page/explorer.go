@@ -43,12 +43,13 @@ type run struct {
 	Source string    `json:"source"`
 	Local  tune.Size `json:"local"`
 	inspect.Model
-	Facts    []fact              `json:"facts"`
-	Buffers  []instrument.Buffer `json:"buffers"`
-	Sites    []instrument.Site   `json:"sites"`
-	Findings []finding           `json:"findings"`
-	Notes    []string            `json:"notes"`
-	Sizes    *scenario           `json:"sizes"`
+	Comparison *inspect.Comparison `json:"comparison"` // in the first of two
+	Facts      []fact              `json:"facts"`
+	Buffers    []instrument.Buffer `json:"buffers"`
+	Sites      []instrument.Site   `json:"sites"`
+	Findings   []finding           `json:"findings"`
+	Notes      []string            `json:"notes"`
+	Sizes      *scenario           `json:"sizes"`
 	trace
 }
 
@@ -62,6 +63,9 @@ type fact struct {
 	Name   string  `json:"name"`
 	Value  float64 `json:"value"`
 	Unit   string  `json:"unit"`
+	Low    float64 `json:"low,omitempty"` // the quartiles of a time
+	High   float64 `json:"high,omitempty"`
+	Timed  bool    `json:"timed"`  // it rests on the time, and so has its noise
 	Better int     `json:"better"` // 1 if more is better, -1 if less is
 }
 
@@ -70,7 +74,7 @@ func newRun(inspection Inspection) *run {
 	out := &run{
 		Label: inspection.Label, Source: r.Source, Local: r.Local, Model: r.Model,
 		About:   fmt.Sprintf("%s on %s: grid %v, groups of %v, %d lanes, %d banks", r.Kernel, r.Device, r.Global, r.Local, r.Lanes, r.Banks),
-		Buffers: r.Buffers, Sites: slices.Clone(r.Sites), Facts: factsOf(r), Notes: slices.Clone(r.Notes),
+		Buffers: r.Buffers, Sites: slices.Clone(r.Sites), Facts: factsOf(r), Comparison: r.Comparison, Notes: slices.Clone(r.Notes),
 	}
 	for i, site := range out.Sites {
 		if site.Cases != nil {
@@ -99,14 +103,16 @@ func newRun(inspection Inspection) *run {
 func factsOf(r *inspect.Result) []fact {
 	var facts []fact
 	if t := r.Timing; t != nil {
-		facts = append(facts, fact{"Time", float64(t.Time), "ns", -1}, fact{"Bandwidth", t.Bandwidth / 1e9, "GB/s", 1})
+		facts = append(facts,
+			fact{Name: "Time", Value: float64(t.Time), Low: float64(t.Low), High: float64(t.High), Unit: "ns", Timed: true, Better: -1},
+			fact{Name: "Bandwidth", Value: t.Bandwidth / 1e9, Unit: "GB/s", Timed: true, Better: 1})
 		if t.Share > 0 {
-			facts = append(facts, fact{"Of the device's copy", t.Share, "share", 1})
+			facts = append(facts, fact{Name: "Of the device's copy", Value: t.Share, Unit: "share", Timed: true, Better: 1})
 		}
 	}
 	global, local := r.Counts.Global, r.Counts.Local
 	return append(facts,
-		fact{"Global loads", float64(global.Loads), "", -1}, fact{"Global stores", float64(global.Stores), "", -1},
-		fact{"Global traffic", float64(global.LoadBytes + global.StoreBytes), "bytes", -1},
-		fact{"Local accesses", float64(local.Loads + local.Stores), "", 0})
+		fact{Name: "Global loads", Value: float64(global.Loads), Better: -1}, fact{Name: "Global stores", Value: float64(global.Stores), Better: -1},
+		fact{Name: "Global traffic", Value: float64(global.LoadBytes + global.StoreBytes), Unit: "bytes", Better: -1},
+		fact{Name: "Local accesses", Value: float64(local.Loads + local.Stores)})
 }

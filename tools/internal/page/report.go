@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -27,22 +26,11 @@ type Summary struct {
 	// and OverMedian with the median of those that were tried.
 	OverDriver Gain `json:"over_driver"`
 	OverMedian Gain `json:"over_median"`
-}
-
-// A Gain is the speed-up over a baseline, in the scenarios that have one.
-type Gain struct {
-	Mean      float64 `json:"mean"` // geometric
-	Most      float64 `json:"most"`
-	Scenarios int     `json:"scenarios"`
-	logs      float64
-}
-
-func (g *Gain) add(speedup float64) {
-	if speedup > 0 {
-		g.Scenarios++
-		g.logs += math.Log(speedup)
-		g.Mean, g.Most = math.Exp(g.logs/float64(g.Scenarios)), max(g.Most, speedup)
-	}
+	// OverDriverUsual leaves out the awkward grids: those, such as primes, which
+	// the driver cannot divide well and the chosen size pads.
+	OverDriverUsual Gain          `json:"over_driver_usual"`
+	OverOwn         Gain          `json:"over_own"` // the size that the program asked for
+	ByKernel        []*KernelGain `json:"by_kernel"`
 }
 
 // Report writes a heat map of sizes for each scenario, with the chosen one
@@ -55,6 +43,7 @@ func Report(w io.Writer, results iter.Seq2[tune.Result, error], pin func(tune.Sc
 		devices, kernels = map[tune.ID]bool{}, map[tune.ID]bool{}
 		pair             [2]tune.ID
 		turn             int
+		byKernel         = kernelGains{}
 	)
 	for result, err := range results {
 		if err != nil {
@@ -69,22 +58,28 @@ func Report(w io.Writer, results iter.Seq2[tune.Result, error], pin func(tune.Sc
 		}
 		for _, s := range scenariosOf(result, pinned) {
 			summary.add(s)
+			byKernel.add(s)
 			drawn.offer(s, turn)
 			turn++
 		}
 	}
 	scenarios := drawn.scenarios()
 	summary.Devices, summary.Kernels, summary.Drawn = len(devices), len(kernels), len(scenarios)
-	data := map[string]any{"summary": summary, "scenarios": scenarios}
-	return summary, render(w, "Tuning report", data, "sizemap.css", "report.css", "sizemap.js", "report.js")
+	summary.ByKernel = byKernel.sorted()
+	shown := summary
+	shown.ByKernel = shown.ByKernel[:min(len(shown.ByKernel), maxScenarios)]
+	data := map[string]any{"summary": shown, "scenarios": scenarios}
+	return summary, render(w, "Tuning report", data, "sizemap.css", "report.css", "sizemap.js", "report-gains.js", "report.js")
 }
 
 func (s *Summary) add(scenario *scenario) {
 	s.Scenarios++
 	s.Tried += scenario.Tried
-	if chosen := scenario.Chosen; chosen != nil && chosen.Time > 0 {
-		s.OverDriver.add(float64(scenario.Driver) / float64(chosen.Time))
-		s.OverMedian.add(float64(scenario.Median) / float64(chosen.Time))
+	s.OverOwn.add(scenario.over(scenario.Own))
+	s.OverDriver.add(scenario.over(scenario.Driver))
+	s.OverMedian.add(scenario.over(scenario.Median))
+	if !scenario.Awkward {
+		s.OverDriverUsual.add(scenario.over(scenario.Driver))
 	}
 }
 

@@ -20,6 +20,7 @@ const (
 // set, reduced to what sizemap.js and report.js draw.
 type scenario struct {
 	Device  string `json:"device"`
+	Version string `json:"driver"`
 	Kernel  string `json:"kernel"`
 	Dataset string `json:"dataset"`
 	Items   int    `json:"items"` // in the dataset, to sort by
@@ -29,10 +30,15 @@ type scenario struct {
 
 	Chosen *entry `json:"chosen"` // nil if all failed
 	Pinned bool   `json:"pinned"`
-	// Driver is the time of the driver's own size, and Median that of the
-	// middle configuration. Each is zero if there is none.
+	// Own is the time of the size that the program asked for, Driver that of the driver's
+	// choice, and Median that of the middle configuration. Each is zero if there is none.
+	Own    time.Duration `json:"own_ns"`
 	Driver time.Duration `json:"driver_ns"`
 	Median time.Duration `json:"median_ns"`
+	// Gain is over the first of those that there is, which Over names.
+	Gain    float64 `json:"gain"`
+	Over    string  `json:"over"`
+	Awkward bool    `json:"awkward"` // see Summary.OverDriverUsual
 
 	// Cells has x, y, z and the best time of each size; -1 for one that only
 	// failed, and 0 for a winner without a time.
@@ -58,9 +64,9 @@ type parameter struct {
 }
 
 // newScenario reduces one parameter set's standings, which are in tune.Rank's order.
-func newScenario(s tune.Scenario, standings []tune.Standing, pin tune.Config) *scenario {
+func newScenario(s tune.Scenario, standings []tune.Standing, pin, own tune.Config) *scenario {
 	out := &scenario{
-		Device: s.Device.Name, Kernel: s.Kernel.Name, Dataset: s.Dataset.String(), Items: s.Dataset.Extents().Items(),
+		Device: s.Device.Name, Version: s.Device.Driver, Kernel: s.Kernel.Name, Dataset: s.Dataset.String(), Items: s.Dataset.Extents().Items(),
 		Timer: standings[0].Timer.String(), Tried: len(standings),
 	}
 	limits := tune.LimitsOf(s.Device, s.Kernel)
@@ -78,6 +84,9 @@ func newScenario(s tune.Scenario, standings []tune.Standing, pin tune.Config) *s
 		if standing.Config.IsLocal() && standing.Group.IsZero() {
 			out.Driver = standing.Time
 		}
+		if standing.Config == own {
+			out.Own = standing.Time
+		}
 		if len(out.Ranked) < maxRanked {
 			out.Ranked = append(out.Ranked, e)
 		}
@@ -88,6 +97,7 @@ func newScenario(s tune.Scenario, standings []tune.Standing, pin tune.Config) *s
 	if len(times) > 1 {
 		out.Median = tune.Median(times)
 	}
+	out.setGain(s.Dataset.Extents())
 	out.addCells(standings)
 	if !standings[0].Config.IsLocal() {
 		out.addParams(standings, chosen)
@@ -168,8 +178,19 @@ func scenariosOf(result tune.Result, pin tune.Config) []*scenario {
 	var scenarios []*scenario
 	for _, set := range tune.BySet(result.Measurements) {
 		if standings := tune.Rank(set); len(standings) > 0 {
-			scenarios = append(scenarios, newScenario(result.Scenario, standings, pin))
+			scenarios = append(scenarios, newScenario(result.Scenario, standings, pin, ownOf(set)))
 		}
 	}
 	return scenarios
+}
+
+// ownOf returns the size that a program most lately asked for, or the zero Config.
+func ownOf(measurements []tune.Measurement) (own tune.Config) {
+	var latest int64
+	for i := range measurements {
+		if m := &measurements[i]; m.IsOwn() && m.Updated >= latest {
+			own, latest = m.Config, m.Updated
+		}
+	}
+	return own
 }

@@ -27,10 +27,10 @@ type trace struct {
 		Cost       column `json:"cost"`
 		Least      column `json:"least"` // the cost once the site's finding is cured
 
-		Item    column `json:"item"`
-		Buffer  column `json:"buffer"`  // -1 for what is no access
-		Value   column `json:"value"`   // as in inspect.Lane, but floats have the bits of a float32
-		Outside column `json:"outside"` // 1 for an access out of bounds
+		Item   column `json:"item"`
+		Buffer column `json:"buffer"` // -1 for what is no access
+		Value  column `json:"value"`  // as in inspect.Lane, but floats have the bits of a float32
+		Fault  column `json:"fault"`  // as faultOf gives it
 	} `json:"columns"`
 }
 
@@ -58,7 +58,7 @@ func (t *trace) fill(r *inspect.Result) (steps map[*inspect.Request]int) {
 			steps[requestOf(r, rival)] = 0
 		}
 		for _, site := range f.Sites {
-			wasteful[site] = wasteful[site] || f.Kind != inspect.OutOfBounds && f.Kind != inspect.Race
+			wasteful[site] = wasteful[site] || f.Kind != inspect.OutOfBounds && f.Kind != inspect.Race && f.Kind != inspect.Uninitialized
 		}
 	}
 	c := &t.Columns
@@ -81,12 +81,9 @@ func (t *trace) fill(r *inspect.Result) (steps map[*inspect.Request]int) {
 func (t *trace) addRequest(request *inspect.Request, site *instrument.Site, wasteful bool) {
 	c := &t.Columns
 	for _, lane := range request.Lanes {
-		var buffer, outside int64 = -1, 0
+		buffer := int64(-1)
 		if site.Kind.IsAccess() {
 			buffer = int64(lane.Buffer)
-		}
-		if lane.OutOfBounds {
-			outside = 1
 		}
 		if site.Float {
 			lane.Value = int64(math.Float32bits(float32(math.Float64frombits(uint64(lane.Value)))))
@@ -94,7 +91,7 @@ func (t *trace) addRequest(request *inspect.Request, site *instrument.Site, wast
 		c.Item.add(int64(lane.Item))
 		c.Buffer.add(buffer)
 		c.Value.add(lane.Value)
-		c.Outside.add(outside)
+		c.Fault.add(faultOf(lane))
 	}
 	// Only findings call a cost waste, so that the page and the text agree.
 	least := request.Cost
@@ -108,8 +105,13 @@ func (t *trace) addRequest(request *inspect.Request, site *instrument.Site, wast
 	c.Least.add(int64(least))
 }
 
+// faultOf numbers what is wrong with an access, as faultKinds in trace.js lists them.
+func faultOf(lane inspect.Lane) int64 {
+	return int64(1 + slices.Index([]bool{lane.OutOfBounds, lane.Racing, lane.Unwritten}, true))
+}
+
 // groupsToShow thins out the groups that did something, but keeps those that
-// show a race, and the first that went out of bounds at each site.
+// show a race or an uninitialized read, and the first that went out of bounds at each site.
 func groupsToShow(r *inspect.Result) []*inspect.Group {
 	every := max((len(r.Groups)-1)/maxGroups, (r.Sampling.Records-1)/maxEvents) + 1
 	seenOutside := make([]bool, len(r.Sites))

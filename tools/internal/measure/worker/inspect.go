@@ -36,6 +36,14 @@ func Inspect(ctx context.Context, o Options, i Inspection) (*inspect.Result, err
 		return nil, err
 	}
 	defer remove()
+	if i.Options.Versus != nil {
+		i.Options.Versus = new(*i.Options.Versus) // the caller's stays as it is
+		remove, err := i.Options.Versus.Launch.PlaceHeaders()
+		if err != nil {
+			return nil, err
+		}
+		defer remove()
+	}
 	p, err := startProcess(o.Command)
 	if err != nil {
 		return nil, err
@@ -47,7 +55,11 @@ func Inspect(ctx context.Context, o Options, i Inspection) (*inspect.Result, err
 		return nil, err
 	}
 	result := &inspect.Result{Findings: []inspect.Finding{}} // gob leaves out an empty list
-	return result, gob.NewDecoder(&encoded).Decode(result)
+	err = gob.NewDecoder(&encoded).Decode(result)
+	if other := result.Compared; other != nil && other.Findings == nil {
+		other.Findings = []inspect.Finding{}
+	}
+	return result, err
 }
 
 // inspect sends the result as gob, since its JSON is the user's and leaves out the trace.
@@ -61,7 +73,9 @@ func (s *server) inspect(i *inspecting) error {
 		return err
 	}
 	if !i.Trace {
-		result.Groups = nil
+		if result.Groups = nil; result.Compared != nil {
+			result.Compared.Groups = nil
+		}
 	}
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(result); err != nil {

@@ -109,7 +109,7 @@ function linkedSurface(cursor, label, height, paint, placeAt) {
 
 /** The colour of an event in every view. @param {Trace} trace @param {Site} site @param {number} event */
 function eventColor(trace, site, event) {
-  if (trace.columns.outside[event] || trace.rivals.has(event)) return "bad";
+  if (trace.faultOf(event)) return "bad";
   if (site.kind === "branch" || site.kind === "loop") return trace.columns.value[event] ? "c1" : "c6";
   if (site.kind === "switch") return `c${Math.abs(trace.columns.value[event]) % 7}`;
   return { load: "c0", store: "c2", update: "c3", atomic: "c3", barrier: "muted" }[site.kind] ?? "c5";
@@ -137,5 +137,5 @@ function paintItemAxis(pen, cursor, width, bottom) {
     box(pen, "faint", itemMargin + item * scale, bottom, 1, 4);
     write(pen, String(item), itemMargin + item * scale, bottom + 12);
   }
-  write(pen, "work-item", itemMargin - 8, bottom + 12, { align: "right" });
+  write(pen, "local id, flattened", itemMargin - 8, bottom + 12, { align: "right" });
 }

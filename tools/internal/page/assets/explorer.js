@@ -39,26 +39,40 @@ function findingsCard(cursor) {
   });
   cursor.listen(() => buttons.forEach((element, i) => element.setAttribute("aria-pressed", String(!!findings[i].sites?.includes(cursor.trace.columns.stepSite[cursor.step])))));
   return card(findings.length ? counted(findings.length, "finding") : "No findings", [],
-    findings.length ? el("div", "findings scroll", ...buttons) : el("p", "good", "No bank conflict, uncoalesced access, divergence, out-of-bounds access or race was seen."));
+    findings.length ? el("div", "findings scroll", ...buttons) : el("p", "good", "No bank conflict, uncoalesced access, divergence, out-of-bounds access, race or uninitialized read was seen."));
 }
 
-/** @param {Fact} fact */
+/** @param {{value: number, unit: string}} fact */
 function factText({ value, unit }) {
   /** @type {Record<string, (x: number) => string>} */
   const formats = { ns: timeText, bytes: bytesText, share: percentText, "GB/s": (x) => `${threeDigits(x)} GB/s` };
   return (formats[unit] ?? shortCountText)(value);
 }
 
+/** The times between which half of the launches fell. @param {Fact} fact */
+function spreadText({ low = 0, high = 0 }) {
+  return `${timeText(low)} to ${timeText(high)}`;
+}
+
+/** @param {Comparison | null} comparison */
+function comparisonText(comparison) {
+  if (!comparison) return "not timed in turn, so not compared";
+  const { ratio, low, high, rounds, clear } = comparison;
+  return `${clear ? `B is ${ratioText(ratio)} A` : "no clear difference"} (${ratioText(low)} to ${ratioText(high)} in ${counted(rounds, "round")})`;
+}
+
 /** One launch's figures, or two launches' with the change between them. @param {Run[]} runs */
 function factTiles([first, second]) {
   return el("div", "tiles figures", ...first.facts.map((fact) => {
     const other = second?.facts.find(({ name }) => name === fact.name);
-    if (!other) return tile(fact.name, factText(fact), second ? "in A; not measured in B" : "");
+    if (!other) return tile(fact.name, factText(fact), second ? "in A; not measured in B" : fact.high ? `half took ${spreadText(fact)}` : "");
     const change = other.value / fact.value - 1;
-    const isSame = other.value === fact.value || Math.abs(change) < 0.001;
-    const element = isSame ? tile(fact.name, factText(fact), "in both A and B")
-      : tile(fact.name, `${factText(fact)} → ${factText(other)}`, fact.value ? `B is ${ratioText(change + 1)} A` : "from A to B");
-    if (Math.abs(change) > 0.03 && fact.better) element.querySelector(".figure")?.classList.add(change * fact.better > 0 ? "good" : "bad");
+    const isNoise = fact.timed && !first.comparison?.clear;
+    if (!fact.timed && (other.value === fact.value || Math.abs(change) < 0.001)) return tile(fact.name, factText(fact), "in both A and B");
+    const element = tile(fact.name, `${factText(fact)} → ${factText(other)}`,
+      fact.high ? comparisonText(first.comparison) : isNoise ? "rests on the time" : fact.value ? `B is ${ratioText(change + 1)} A` : "from A to B");
+    if (fact.high) element.append(el("p", "note", `half of A took ${spreadText(fact)}, of B ${spreadText(other)}`));
+    if (!isNoise && Math.abs(change) > 0.03 && fact.better) element.querySelector(".figure")?.classList.add(change * fact.better > 0 ? "good" : "bad");
     return element;
   }));
 }

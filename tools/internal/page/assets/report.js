@@ -1,15 +1,5 @@
 // tunedb report: a list of scenarios, and the heat map of the selected one.
 
-/**
- * @typedef {{mean: number, most: number, scenarios: number}} Gain
- * @typedef {{devices: number, kernels: number, scenarios: number, drawn: number, tried: number, over_driver: Gain, over_median: Gain}} Summary
- */
-
-/** @param {Scenario} scenario @param {number} baseline in nanoseconds @returns {number} 0 if either is unknown */
-function gainOver(scenario, baseline) {
-  return scenario.chosen?.time_ns ? baseline / scenario.chosen.time_ns : 0;
-}
-
 /** @param {string} config */
 function configText(config) {
   return config.includes("=") ? config.replaceAll(",", ", ") : config.replace(/(\d)x/g, "$1×");
@@ -53,7 +43,7 @@ function scenarioCard(s) {
   const fact = (/** @type {string} */ name, /** @type {string} */ value) =>
     el("div", value.length > 24 ? "long" : "", el("dt", {}, name), el("dd", {}, value));
   const gain = (/** @type {string} */ name, /** @type {number} */ baseline) =>
-    gainOver(s, baseline) > 0 && fact(`${name} (${timeText(baseline)})`, ratioText(gainOver(s, baseline)));
+    !!s.chosen?.time_ns && baseline > 0 && fact(`${name} (${timeText(baseline)})`, ratioText(baseline / s.chosen.time_ns));
   /** @type {Table<Entry>} */
   const ranked = new Table("Fastest configurations", [
     { title: "Configuration", show: (e) => configText(changesFrom(s.chosen?.config ?? "", e.config)), style: "wrap" },
@@ -62,12 +52,13 @@ function scenarioCard(s) {
     { title: "Timings", show: (e) => countText(e.timings), number: (e) => e.timings },
   ]);
   ranked.show(s.ranked ?? []);
-  const element = card([s.kernel, s.dataset].filter(Boolean).join(" · "), [el("span", "note", s.device)],
+  const element = card([s.kernel, s.dataset].filter(Boolean).join(" · "), [el("span", "note", [s.device, s.driver].filter(Boolean).join(", "))],
     el("dl", "facts",
       fact(s.pinned ? "Pinned" : "Chosen", s.chosen ? configText(s.chosen.config) : "none"),
       !!s.chosen?.time_ns && fact(s.timer === "wall" ? "Wall time" : "Time", timeText(s.chosen.time_ns)),
-      gain("Over the driver", s.driver_ns), gain("Over the median", s.median_ns),
+      gain("Over the program's size", s.own_ns), gain("Over the driver", s.driver_ns), gain("Over the median", s.median_ns),
       fact(s.failed ? `Tried (${countText(s.failed)} failed)` : "Tried", countText(s.tried))),
+    s.awkward && el("p", "note", awkwardNote),
     s.cells && el("h3", {}, s.params ? "Work-group sizes, each at its best" : "Work-group sizes"), s.cells && sizeMap(s),
     s.params && el("h3", {}, "Parameters"), s.params && parameterMap(s, s.params),
     s.ranked && el("h3", {}, s.params ? "Fastest, by how they differ from the chosen one" : "Fastest"), s.ranked && ranked.element);
@@ -75,15 +66,24 @@ function scenarioCard(s) {
   return element;
 }
 
-/** @param {Summary} summary */
-function summaryTiles(summary) {
-  const gain = (/** @type {string} */ label, /** @type {Gain} */ g) => g.scenarios
-    ? tile(label, ratioText(g.mean), `geometric mean of ${countText(g.scenarios)}; at most ${ratioText(g.most)}`)
-    : tile(label, "–", "it was not timed in any scenario");
-  return el("div", "tiles",
-    gain("Gain over the driver's choice", summary.over_driver), gain("Gain over the median configuration", summary.over_median),
-    tile("Scenarios", countText(summary.scenarios), `${counted(summary.kernels, "kernel")} on ${counted(summary.devices, "device")}`),
-    tile("Configurations tried", countText(summary.tried), `${countText(Math.round(summary.tried / summary.scenarios))} for each scenario`));
+/** Text as the filter compares it, in which 64×64 and 64X64 are the same. @param {string} text */
+function searchText(text) {
+  return text.toLowerCase().replace(/(\d)\s*[×*]\s*/g, "$1x");
+}
+
+/** @param {Summary} summary @returns {Column<Scenario>[]} */
+function scenarioColumns(summary) {
+  /** @type {Column<Scenario>[]} */
+  const columns = [
+    { title: "Sizes", show: thumbnail, number: (s) => s.cells?.length ?? 0, style: "sizes" },
+    { title: "Kernel", show: (s) => s.kernel },
+    { title: "Gain", show: scenarioGain, number: (s) => s.gain, style: "number gain" },
+    { title: "Dataset", show: (s) => s.dataset || "–" },
+    { title: "Device", show: (s) => s.device },
+    { title: "Chosen", show: (s) => (!s.chosen ? "none" : s.chosen.size[0] ? sizeText(s.chosen.size) : configText(s.chosen.config)), style: "short" },
+    { title: "Time", show: (s) => (s.chosen?.time_ns ? timeText(s.chosen.time_ns) : "–"), number: (s) => s.chosen?.time_ns ?? 0, style: "number short" },
+  ];
+  return columns.filter((column) => column.title !== (summary.devices > 1 ? "Time" : "Device"));
 }
 
 function showReport() {
@@ -93,38 +93,44 @@ function showReport() {
     return;
   }
   const detail = el("div", "stack");
-  const select = (/** @type {Scenario} */ scenario) => fill(detail, scenarioCard(scenario));
-  /** @param {string} title @param {(s: Scenario) => number} gain @returns {Column<Scenario>} */
-  const gainColumn = (title, gain) => ({ title, number: gain, show: (s) => (gain(s) ? ratioText(gain(s)) : "–") });
-  const byMedian = summary.over_driver.scenarios < summary.over_median.scenarios / 2;
-  /** @type {Column<Scenario>[]} */
-  const columns = [
-    { title: "Sizes", show: thumbnail, number: (s) => s.cells?.length ?? 0, style: "" },
-    { title: "Kernel", show: (s) => s.kernel },
-    { title: "Dataset", show: (s) => s.dataset || "–" },
-    { title: "Device", show: (s) => s.device },
-    { title: "Chosen", show: (s) => (!s.chosen ? "none" : s.chosen.size[0] ? sizeText(s.chosen.size) : configText(s.chosen.config)) },
-    { title: "Time", show: (s) => (s.chosen?.time_ns ? timeText(s.chosen.time_ns) : "–"), number: (s) => s.chosen?.time_ns ?? 0 },
-    byMedian ? gainColumn("Over median", (s) => gainOver(s, s.median_ns)) : gainColumn("Over driver", (s) => gainOver(s, s.driver_ns)),
-  ];
-  const table = new Table("Scenarios", columns.filter((column) => column.title !== "Device" || summary.devices > 1), select);
-  const search = el("input", { type: "search", placeholder: "Filter by kernel, dataset or device", "aria-label": "Filter the scenarios" });
+  let selected = scenarios[0];
+  const select = (/** @type {Scenario} */ scenario) => {
+    table.mark((selected = scenario));
+    fill(detail, scenarioCard(scenario));
+  };
+  /** @type {Table<Scenario>} */
+  const table = new Table("Scenarios", scenarioColumns(summary), select);
+  const kernels = kernelTable(summary, (row) => {
+    const first = scenarios.find((s) => s.kernel === row.kernel && s.device === row.device && s.over === row.over);
+    if (first) select(first);
+  });
+  const search = el("input", { type: "search", placeholder: "Kernel, dataset or device", "aria-label": "Filter the scenarios" });
   const status = el("p", { class: "note", role: "status" });
   const filter = () => {
-    const words = search.value.toLowerCase().split(/\s+/);
-    const found = scenarios.filter((s) => words.every((word) => `${s.kernel} ${s.dataset} ${s.device}`.toLowerCase().includes(word)));
+    const words = searchText(search.value).split(/\s+/);
+    const matches = (/** @type {string} */ text) => words.every((word) => searchText(text).includes(word));
+    const found = scenarios.filter((s) => matches(`${s.kernel} ${s.dataset} ${s.device} ${s.driver}`));
+    const names = new Set(found.map((s) => s.kernel));
     table.show(found);
+    kernels.show((summary.by_kernel ?? []).filter((row) => names.has(row.kernel) || matches(`${row.kernel} ${row.device}`)));
+    if (found.length && !found.includes(selected)) select(found[0]);
     status.textContent = `${countText(found.length)} of ${counted(summary.scenarios, "scenario")}.` + (summary.drawn < summary.scenarios
       ? ` The page has room for ${countText(summary.drawn)}; tunedb report --kernel, --device or --dataset shows others. The totals cover all.` : "");
   };
   search.addEventListener("input", filter);
   themeListeners.push(filter);
-  const list = card("Scenarios", [search], table.element, status);
+  const views = [table.element, kernels.element];
+  const showView = (/** @type {number} */ shown) => views.forEach((view, i) => {
+    view.hidden = i !== shown;
+    tabs[i].setAttribute("aria-pressed", String(i === shown));
+  });
+  const tabs = [button("Each scenario", "List each scenario", () => showView(0)), button("Each kernel", "List the gain of each kernel", () => showView(1))];
+  const list = card("Gains", [...tabs, search], ...views, status, gainNote(summary));
   list.classList.add("scenarios");
   fill(root, summaryTiles(summary), el("div", "report", list, detail));
+  showView(0);
   filter();
-  table.mark(scenarios[0]);
-  select(scenarios[0]);
+  select(selected);
 }
 
 showReport();

@@ -5,6 +5,7 @@
  * @typedef {{name: string, values: string[], times_ns: number[], chosen: number}} Parameter
  * @typedef {object} Scenario as scenario.go describes it
  * @property {string} device
+ * @property {string} driver
  * @property {string} kernel
  * @property {string} dataset
  * @property {number} items
@@ -13,6 +14,10 @@
  * @property {number} failed
  * @property {Entry | null} chosen
  * @property {boolean} pinned
+ * @property {number} gain
+ * @property {string} over
+ * @property {boolean} awkward
+ * @property {number} own_ns
  * @property {number} driver_ns
  * @property {number} median_ns
  * @property {number[][] | null} cells

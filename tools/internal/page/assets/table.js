@@ -59,6 +59,7 @@ class Table {
     }
     fill(this.#body);
     this.#extend();
+    this.element.scrollTop = 0;
   }
 
   /** Numbers start with the largest, text with A, and the same column again turns round. @param {number} column */
@@ -86,7 +87,8 @@ class Table {
   #pick(index) {
     if (index >= this.#body.rows.length) this.#extend();
     this.mark(this.#rows[index]);
-    this.#body.rows[index].focus();
+    this.#body.rows[index].focus({ preventScroll: true });
+    this.#body.rows[index].cells[0].scrollIntoView({ block: "nearest" });
     this.#onSelect?.(this.#rows[index]);
   }
 
@@ -96,7 +98,7 @@ class Table {
       const tr = this.#body.appendChild(el("tr", {}, ...this.#columns.map((column) => {
         const content = column.show(row);
         const cell = el("td", Table.#style(column), content);
-        if (typeof content === "string" && content.length > 24) cell.title = content;
+        if (typeof content === "string" && content.length > 10) cell.title = content;
         return cell;
       })));
       if (this.#onSelect) tr.addEventListener("click", () => this.#pick(tr.sectionRowIndex));

@@ -1,6 +1,6 @@
 /**
  * The types are those of opencl/profile.
- * @typedef {{track: number, row: number, queued_ns: number, start_ns: number, end_ns: number, count: number, busy_ns: number, bytes?: number, mixed?: boolean}} Span
+ * @typedef {{track: number, row: number, queued_ns: number, start_ns: number, end_ns: number, count: number, busy_ns: number, longest_ns?: number, bytes?: number, mixed?: boolean}} Span
  * @typedef {{name: string, device: string, process: number}} Track
  * @typedef {{start_ns: number, end_ns: number}} Stretch
  *
@@ -52,6 +52,16 @@ class TimelineChart {
     this.#view(stretch.start_ns - length / 4, 1.5 * length);
     this.surface.element.focus();
   }
+
+  /** Selects a span and zooms to it. @param {Span} span */
+  showSpan(span) {
+    this.#select(span);
+    const length = span.end_ns - span.start_ns;
+    this.#view(span.start_ns - length, 3 * length);
+    this.surface.element.focus();
+  }
+
+  get selected() { return this.#selected; }
 
   redraw() {
     this.surface.redraw();

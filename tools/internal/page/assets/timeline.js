@@ -70,6 +70,27 @@ function spanText(span, row) {
   return lines.join("\n");
 }
 
+/** @param {ProfileRow} row */
+function adviceCell(row) {
+  return row.advice && el("span", row.advice.changes_shape ? "warn" : "", adviceText(row));
+}
+
+/** What can be done with the selected row: go to its commands in the timeline. @param {ProfileRow} row @param {Span[]} spans of the row @param {TimelineChart} chart */
+function rowTools(row, spans, chart) {
+  const noun = row.kind === "launch" ? "launch" : row.kind;
+  const about = el("span", "note", `${row.name}: ${countText(row.count)} in all, the slowest ${timeText(row.max_ns)}`);
+  if (!spans.length) return [about, el("span", "note", "Each shares a bar with a longer command.")];
+  const slowest = spans.reduce((a, b) => ((b.longest_ns ?? b.busy_ns) > (a.longest_ns ?? a.busy_ns) ? b : a));
+  const step = (/** @type {number} */ by) => () => {
+    const at = spans.findIndex((span) => span === chart.selected);
+    chart.showSpan(spans[at < 0 ? 0 : (at + by + spans.length) % spans.length]);
+  };
+  const whole = { start_ns: spans[0].start_ns, end_ns: spans[spans.length - 1].end_ns };
+  return [about, button("Show all", `Show every ${noun} of this row`, () => chart.showStretch(whole)),
+    button("‹", `Show the previous ${noun}`, step(-1)), button("›", `Show the next ${noun}`, step(1)),
+    button("Slowest", `Show the slowest ${noun}`, () => chart.showSpan(slowest))];
+}
+
 /** The columns that have something to say of these rows. @param {ProfileRow[]} rows @param {(row: ProfileRow) => string} colorOf */
 function profileColumns(rows, colorOf) {
   const total = rows.reduce((sum, row) => sum + row.total_ns, 0) || 1;
@@ -88,7 +109,7 @@ function profileColumns(rows, colorOf) {
     { title: "Device", show: (row) => row.device },
     { title: "Global", show: (row) => (row.global ? sizeText(row.global) : "") },
     { title: "Local", show: (row) => (row.global ? sizeText(row.local) : "") },
-    { title: "tunedb", show: adviceText },
+    { title: "tunedb", show: adviceCell, style: "wrap advice" },
     numeric("GB/s", (row) => row.total_ns && (row.bytes ?? 0) / row.total_ns, threeDigits),
     numeric("Local mem.", (row) => row.local_mem_bytes, bytesText),
     numeric("Private", (row) => row.private_mem_bytes, bytesText),
@@ -114,11 +135,18 @@ function showProfile() {
   const colors = rows.map(colorOf);
   const status = el("p", { role: "status" });
 
+  // The table may be a screen below the timeline, so each has the selected row's tools.
+  const toolbars = [el("span", "tools"), el("span", "tools")];
+  /** @type {ProfileRow | undefined} */
+  let litRow;
+
   /** @param {ProfileRow | undefined} row */
   const light = (row) => {
     chart.isLit = (span) => !row || rows[span.row] === row;
     chart.redraw();
     table.mark(row);
+    if (row !== litRow) for (const tools of toolbars) fill(tools, ...(row ? rowTools(row, chart.spans.filter((span) => rows[span.row] === row), chart) : []));
+    litRow = row;
   };
   const describe = (/** @type {Span} */ span) => spanText(span, rows[span.row]);
   const chart = new TimelineChart(tracks, spans, {
@@ -134,12 +162,14 @@ function showProfile() {
   onKeys(table.element, { Escape: () => light(undefined) });
   chart.onSelect(undefined);
 
-  const timeline = card("Timeline", chart.tools, chart.overview.element, el("div", "scroll", chart.surface.element), status,
+  const timeline = card("Timeline", [toolbars[0], ...chart.tools], chart.overview.element, el("div", "scroll", chart.surface.element), status,
     keyHelp("Wheel or [+] [-] zooms, drag or [←] [→] pans, [0] fits. Click or [n] [p] selects, [Enter] zooms to it, [Esc] clears."),
     !!profile.resolution_ns && el("p", "note", `Neighbours within ${timeText(profile.resolution_ns)} share a bar. The table counts every command.`));
   timeline.classList.add("timeline");
+  const commands = card("Commands", [toolbars[1]], table.element);
+  commands.classList.add("commands");
   fill(root, el("div", "tiles", ...(profile.devices ?? []).map(deviceTile)), timeline,
-    !!profile.hints?.length && hintsCard(profile.hints, chart), card("Commands", [], table.element), ...notes);
+    !!profile.hints?.length && hintsCard(profile.hints, chart), commands, ...notes);
 }
 
 showProfile();

@@ -5,9 +5,10 @@
  * @typedef {{line: number, kind: string, text: string, bytes?: number, float?: boolean}} Site
  * @typedef {{step: number, item: number}} Place
  * @typedef {{kind: string, line: number, sites: number[] | null, rivals: Place[] | null, count: number, total?: number, message: string, cure: string}} Finding
- * @typedef {{name: string, value: number, unit: string, better: number}} Fact
+ * @typedef {{name: string, value: number, low?: number, high?: number, unit: string, timed: boolean, better: number}} Fact
+ * @typedef {{ratio: number, low: number, high: number, rounds: number, clear: boolean}} Comparison
  * @typedef {{id: number[], end: number}} Group its steps end before `end`
- * @typedef {"stepSite" | "stepEnd" | "requestEnd" | "cost" | "least" | "item" | "buffer" | "value" | "outside"} ColumnName
+ * @typedef {"stepSite" | "stepEnd" | "requestEnd" | "cost" | "least" | "item" | "buffer" | "value" | "fault"} ColumnName
  * @typedef {object} Run as explorer.go describes it
  * @property {string} label
  * @property {string} about
@@ -15,6 +16,7 @@
  * @property {number[]} local
  * @property {number} lanes
  * @property {number} banks
+ * @property {Comparison | null} comparison
  * @property {Fact[]} facts
  * @property {TracedBuffer[] | null} buffers
  * @property {Site[] | null} sites
@@ -27,6 +29,8 @@
 
 const wordBytes = 4;
 const sectorBytes = 32;
+/** The kind of finding for each value of the fault column. */
+const faultKinds = ["", "out-of-bounds", "race", "uninitialized"];
 
 /** Reads what column.go wrote. @param {string} text */
 async function decodeColumn(text) {
@@ -117,7 +121,29 @@ class Trace {
   }
 
   /** The access that races with an item's in a step. @param {number} step @param {number} item */
-  rivalAt(step, item) { return this.rivals.get(this.eventAt(step, item)); }
+  rivalAt(step, item) { return this.rivalOf(this.eventAt(step, item)); }
+
+  /** @param {number} event @returns {string} the kind of finding that it is a part of, if any */
+  faultOf(event) { return faultKinds[this.columns.fault[event]] ?? ""; }
+
+  /** The access that a finding pairs with a racing one, or else the nearest that it races with. @param {number} event @returns {Place | undefined} */
+  rivalOf(event) {
+    if (this.faultOf(event) !== "race" || this.rivals.has(event)) return this.rivals.get(event);
+    const { item, buffer, value } = this.columns;
+    const own = this.stepOf(event);
+    const [site, [first, end]] = [this.site(own), this.stepsOf(this.groupOf(own))];
+    for (let distance = 0; distance < end - first; distance++) {
+      for (const step of [own - distance, own + distance].filter((s) => s >= first && s < end)) {
+        const { kind, bytes = 0 } = this.site(step);
+        if (kind === site.kind && (kind === "load" || kind === "atomic")) continue;
+        for (let [e, last] = this.eventsOfSteps(step); e < last; e++) {
+          const overlaps = buffer[e] === buffer[event] && value[e] < value[event] + (site.bytes ?? 0) && value[event] < value[e] + bytes;
+          if (overlaps && item[e] !== item[event] && this.faultOf(e) === "race") return { step, item: item[e] };
+        }
+      }
+    }
+    return undefined;
+  }
 
   /** The buffer that a step accesses, or -1. @param {number} step @param {number} item */
   bufferAt(step, item) {
@@ -138,7 +164,7 @@ class Trace {
       if (!wanted(stepSite[step])) continue;
       for (let [r, end] = this.requestsOf(step); r < end; r++) {
         const [first, last] = this.eventsOfRequests(r);
-        for (let e = first; outside && e < last; e++) if (this.columns.outside[e]) return { step, item: item[e] };
+        for (let e = first; outside && e < last; e++) if (this.faultOf(e) === "out-of-bounds") return { step, item: item[e] };
         if (cost[r] - least[r] > most) [found, most] = [{ step, item: item[first] }, cost[r] - least[r]];
       }
     }
@@ -148,9 +174,12 @@ class Trace {
   /** @param {number} item */
   idOf(item) { return unflatten(item, this.shape); }
 
+  /** @param {number} group @param {number} item */
+  globalIdOf(group, item) { return this.idOf(item).map((n, axis) => this.groups[group].id[axis] * this.shape[axis] + n); }
+
   /** Names the warp that a work-item would be in if groups had another size. @param {number} group @param {number} item @param {number[]} size */
   warpAt(group, item, size) {
-    const id = this.idOf(item).map((n, axis) => this.groups[group].id[axis] * this.shape[axis] + n);
+    const id = this.globalIdOf(group, item);
     const [x, y, z] = id.map((n, axis) => n % size[axis]);
     return `${id.map((n, axis) => Math.floor(n / size[axis]))} ${this.warpOf(x + size[0] * (y + size[1] * z))}`;
   }
@@ -165,9 +194,9 @@ class Trace {
     if (buffer) {
       const verb = { load: "reads", store: "writes" }[site.kind] ?? "updates";
       const place = value % buffer.elem_bytes ? `byte ${value} of ${buffer.name}` : `${buffer.name}[${value / buffer.elem_bytes}]`;
-      const rival = this.rivals.get(event);
-      const race = rival ? `, racing with ${this.idText(this.idOf(rival.item))} on line ${this.site(rival.step).line}` : "";
-      return `${verb} ${place}${this.columns.outside[event] ? ", out of bounds" : race}`;
+      const rival = this.rivalOf(event);
+      const race = rival ? `, racing with local id ${this.idText(this.idOf(rival.item))} on line ${this.site(rival.step).line}` : "";
+      return `${verb} ${place}${{ "out-of-bounds": ", out of bounds", uninitialized: ", which nothing wrote" }[this.faultOf(event)] ?? race}`;
     }
     /** @type {Record<string, string>} */
     const texts = { branch: value ? "takes the branch" : "skips the branch", loop: value ? "goes round the loop" : "leaves the loop", barrier: "waits at the barrier" };
@@ -177,6 +206,7 @@ class Trace {
   /** @param {number} step @param {number} item */
   describe(step, item) {
     const [site, event] = [this.site(step), this.eventAt(step, item)];
-    return `Line ${site.line}: ${site.text}\nWork-item ${this.idText(this.idOf(item))} ${event < 0 ? "is inactive" : this.eventText(event, site)}`;
+    const global = this.idText(this.globalIdOf(this.groupOf(step), item));
+    return `Line ${site.line}: ${site.text}\nGlobal id ${global}, local id ${this.idText(this.idOf(item))} ${event < 0 ? "is inactive" : this.eventText(event, site)}`;
   }
 }

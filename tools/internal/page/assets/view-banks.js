@@ -18,7 +18,7 @@ function wordMap(trace, site, request) {
   const touches = [];
   for (let event = first; event < end; event++) {
     const address = trace.columns.value[event];
-    if (trace.columns.outside[event]) continue;
+    if (trace.faultOf(event) === "out-of-bounds") continue;
     for (let word = Math.floor(address / wordBytes); word * wordBytes < address + clamp(site.bytes ?? 1, 1, 128); word++) touches.push({ event, word });
   }
   const distinct = [...new Set(touches.map(({ word }) => word))].sort((a, b) => a - b);
@@ -42,14 +42,17 @@ function verdict({ trace, request, site, rival }, map) {
   if (request < 0) return ["No lane of this warp takes part in this step.", true];
   const [cost, least] = [trace.columns.cost[request], trace.columns.least[request]];
   const [first, end] = trace.eventsOfRequests(request);
-  const outside = trace.columns.outside.subarray(first, end).filter(Boolean).length;
+  const lanesWith = (/** @type {string} */ kind) => trace.columns.fault.subarray(first, end).filter((fault) => faultKinds[fault] === kind).length;
+  const [outside, racing, unwritten] = ["out-of-bounds", "race", "uninitialized"].map(lanesWith);
   if (outside) return [`${counted(outside, "access")} out of bounds, recorded and not performed.`, false];
-  if (rival) return [`A race: work-item ${trace.idText(trace.idOf(rival.item))} reaches the same place on line ${trace.site(rival.step).line}, with no barrier between.`, false];
+  if (rival) return [`A race: local id ${trace.idText(trace.idOf(rival.item))} reaches the same place on line ${trace.site(rival.step).line}, with no barrier between.`, false];
+  if (racing) return [`A race in ${counted(racing, "lane")} of this warp, shown in red: select one to see its rival.`, false];
+  if (unwritten) return [`Local memory that nothing wrote is read by ${counted(unwritten, "lane")} of this warp.`, false];
   if (map?.isLocal) {
     const isBroadcast = map.words.length > map.heights.reduce((sum, n) => sum + n);
     return cost > least
       ? [`${cost}-way conflict: different words of one bank are served one after another.`, false]
-      : [isBroadcast ? "No conflict. Lanes that share a word are served together." : "No conflict.", true];
+      : [isBroadcast ? "No bank conflict. Lanes that share a word are served together." : "No bank conflict.", true];
   }
   if (map) return [`${counted(cost, "sector")} of ${sectorBytes} bytes${cost > least ? `, where ${least} would do` : ""}.`, cost <= least];
   if (site.kind !== "branch" && site.kind !== "loop") return [`${counted(end - first, "lane")} active.`, true];

@@ -62,7 +62,8 @@ function pathCard(cursor) {
   const branches = kinds.has("branch") || kinds.has("loop");
   /** @type {[string, string, boolean][]} */
   const keys = [["load", "c0", kinds.has("load")], ["store", "c2", kinds.has("store")], ["update", "c3", kinds.has("update") || kinds.has("atomic")], ["true", "c1", branches], ["false", "c6", branches],
-    ["barrier", "muted", kinds.has("barrier")], ["value", "c5", kinds.has("value")], ["out of bounds", "bad", trace.columns.outside.some(Boolean)], ["race", "bad", trace.rivals.size > 0], ["inactive", "line", true]];
+    ["barrier", "muted", kinds.has("barrier")], ["value", "c5", kinds.has("value")],
+    [faultKinds.filter((_, fault) => fault > 0 && trace.columns.fault.includes(fault)).join(", "), "bad", trace.columns.fault.some(Boolean)], ["inactive", "line", true]];
   return card("Paths", [el("label", "note", branchesOnly, " branches only")], surface.element,
     el("p", "note", legend(Object.fromEntries(keys.filter(([, , isUsed]) => isUsed)))));
 }

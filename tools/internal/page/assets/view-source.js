@@ -29,13 +29,14 @@ function highlight(source) {
 
 /** @param {Trace} trace */
 function lineHeat(trace) {
-  /** @type {Map<number, {events: number, cost: number, least: number}>} */
+  /** @type {Map<number, {events: number, cost: number, least: number, faults: Set<string>}>} */
   const heat = new Map();
   for (let step = 0; step < trace.steps; step++) {
     const { line } = trace.site(step);
-    const sum = heat.get(line) ?? { events: 0, cost: 0, least: 0 };
+    const sum = heat.get(line) ?? { events: 0, cost: 0, least: 0, faults: new Set() };
     const [first, end] = trace.eventsOfSteps(step);
     sum.events += end - first;
+    for (let e = first; e < end; e++) if (trace.columns.fault[e]) sum.faults.add(trace.faultOf(e));
     for (let [r, last] = trace.requestsOf(step); r < last; r++) {
       sum.cost += trace.columns.cost[r];
       sum.least += trace.columns.least[r];
@@ -81,7 +82,7 @@ function sourceCard(cursor, fullBar) {
     }
     const sum = heat.get(n);
     const bar = (/** @type {string} */ kind, /** @type {number} */ cost) => styled(el("span", kind), { width: `${(100 * cost) / hottest}%` });
-    const kinds = new Set(trace.run.findings?.filter((finding) => finding.line === n).map((finding) => finding.kind));
+    const kinds = new Set([...(trace.run.findings ?? []).filter((finding) => finding.line === n).map((finding) => finding.kind), ...(sum?.faults ?? [])]);
     const row = el("div", { class: sum ? "line traced" : "line", "data-line": n },
       el("span", "bar", sum && bar("needed", sum.least), sum && bar("wasted", sum.cost - sum.least)),
       el("span", "muted", String(n)),

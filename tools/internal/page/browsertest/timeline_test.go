@@ -1,7 +1,8 @@
-package page_test
+package browsertest
 
 import (
 	"io"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,12 +29,12 @@ func openFrames(tb testing.TB, frames int, lastKernel string) *tab {
 	add(profile.Record{Kind: profile.Build, Name: "build"}, 900)
 	for frame := range frames {
 		add(profile.Record{Kind: profile.Transfer, Name: "write buffer", Queue: 2, Bytes: 8 << 20}, 400)
-		launch := profile.Record{Kind: profile.Launch, Queue: 1, Global: tune.Size{1920, 1080}, Local: tune.Size{16, 8}, Ops: profile.Ops{Arithmetic: 24, Loads: 9, Stores: 1}}
+		launch := profile.Record{Kind: profile.Launch, Queue: 1, Global: tune.Size{1920, 1080}, Local: tune.Size{16, 8}, LocalMemBytes: 4096, PrivateMemBytes: 64, Ops: profile.Ops{Arithmetic: 24, Loads: 9, Stores: 1}}
 		for i, name := range []string{"blur", "sobel", lastKernel} {
 			if launch.Name = name; i == 2 {
-				launch.Local, launch.Advice = tune.Size{}, profile.Advice{Local: tune.Size{32, 8}, Source: "measured", Speedup: 2.1}
+				launch.Local, launch.Advice = tune.Size{}, profile.Advice{Local: tune.Size{32, 8}, Source: "measured", Speedup: 2.1, ChangesShape: true}
 			}
-			add(launch, []time.Duration{300, 120, 500}[i])
+			add(launch, []time.Duration{300, 120, 500}[i]+map[bool]time.Duration{true: 40}[frame == 4 && i == 1])
 		}
 		if frame == frames/2 {
 			now += 3 * time.Millisecond
@@ -49,21 +50,21 @@ func openFrames(tb testing.TB, frames int, lastKernel string) *tab {
 
 func TestTimeline(t *testing.T) {
 	tab := openFrames(t, 6, "transpose")
-	tab.shows("main", "no hardware counters", "32×8 (measured, 2.10×)")
-	tab.shows("#range", "11.9 ms of 11.9 ms")
+	tab.shows("main", "no hardware counters", "32×8 (measured, 2.10×, check the kernel)")
+	tab.shows("#range", "12.0 ms of 12.0 ms")
 
 	whole := tab.picture("#timeline")
 	tab.press("#timeline", "++")
-	tab.shows("#range", "2.98 ms of")
+	tab.shows("#range", "3.00 ms of")
 	if tab.picture("#timeline") == whole {
 		t.Error("zooming did not redraw")
 	}
 	tab.press("#timeline", "0")
 	x, y := tab.point("#timeline", 0.5, 0.5)
 	tab.run(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseWheel, x, y, func(p *input.DispatchMouseEventParams) { p.DeltaX, p.DeltaY = 1, -200 }))
-	tab.expect(`document.querySelector("#range").textContent.startsWith("5.97 ms")`)
+	tab.expect(`document.querySelector("#range").textContent.startsWith("5.99 ms")`)
 	tab.click(".hints button")
-	tab.expect(`document.activeElement.id == "timeline" && !document.querySelector("#range").textContent.startsWith("5.97 ms")`)
+	tab.expect(`document.activeElement.id == "timeline" && !document.querySelector("#range").textContent.startsWith("5.99 ms")`)
 
 	tab.press("#timeline", kb.Escape+"0nnn")
 	tab.shows(".timeline [role=status]", "blur · 300 µs, after 5.00 µs in the queue")
@@ -81,6 +82,31 @@ func TestTimeline(t *testing.T) {
 	if tab.picture("#timeline") == unlit {
 		t.Error("selecting a row did not light its spans")
 	}
+}
+
+func TestTimelineKeepsNamesAndWarningsInSight(t *testing.T) {
+	tab := openFrames(t, 6, "transpose_with_a_name_as_long_as_real_ones")
+	tab.point(".commands tbody", 0, 0)
+	tab.inSight("td.advice")
+	tab.inSight("td.advice .warn")
+	tab.press("button[aria-label='Sort by Name']", strings.Repeat(kb.Tab, 15))
+	tab.expect(`document.querySelector(".commands .scroll").scrollLeft > 0`)
+	tab.inSight(".commands tbody tr:nth-child(2) td")
+	tab.save("timeline-scrolled")
+}
+
+func TestTimelineRowLeadsToItsLaunches(t *testing.T) {
+	tab := openFrames(t, 6, "transpose")
+	tab.click(".commands tbody tr:nth-child(5)")
+	tab.shows(".commands .tools", "sobel: 6 in all, the slowest 160 µs")
+	tab.click(".commands button[aria-label='Show the slowest launch']")
+	tab.shows(".timeline [role=status]", "sobel · 160 µs")
+	tab.inSight("#timeline")
+	tab.save("timeline-slowest")
+	tab.click(".timeline button[aria-label='Show the next launch']")
+	tab.shows(".timeline [role=status]", "sobel · 120 µs")
+	tab.click(".timeline button[aria-label^='Show every']")
+	tab.shows("#range", "12.0 ms of 12.0 ms")
 }
 
 func TestTimelineOfMillionLaunches(t *testing.T) {

@@ -1,4 +1,4 @@
-package page_test
+package browsertest
 
 import (
 	"fmt"
@@ -15,6 +15,8 @@ import (
 	"github.com/tunedb/tunedb/tunedb/format"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
+
+const scenarioRows = "table[aria-label=Scenarios] tbody tr"
 
 func noPins(tune.Scenario) (tune.Config, error) { return tune.Config{}, nil }
 
@@ -77,13 +79,43 @@ func TestReport(t *testing.T) {
 	tab.shows("#scenario .values td.chosen", hostile)
 	tab.checkLook("report-hostile")
 
-	tab.press("button[aria-label='Sort by Over driver']", kb.Enter+kb.Enter)
+	tab.press("button[aria-label='Sort by Gain']", kb.Enter+kb.Enter)
 	tab.shows(".scenarios tbody tr:nth-child(2)", "limited")
-	tab.press("input[type=search]", "PINNED 64x")
-	tab.count(".scenarios tbody tr", 1)
+	tab.press("input[type=search]", "PINNED 64×64")
+	tab.count(scenarioRows, 1)
+	tab.shows("#scenario h2", "pinned")
 
 	tab.click("#theme")
 	tab.expect(`document.documentElement.style.colorScheme == "dark"`)
+}
+
+func TestReportGainsAreInSightAndHonest(t *testing.T) {
+	prime, hosted, driverless := bowl("blur", tune.Grid(4093, 4099)), bowl("hosted", tune.Grid(64, 64)), bowl("imported", tune.Grid(64, 64))
+	prime.Measurements[0].Reported = 300_000
+	hosted.Measurements = hosted.Measurements[1:]
+	for i := range hosted.Measurements {
+		if m := &hosted.Measurements[i]; m.Config == tune.Local(16, 8) {
+			m.MarkOwn()
+			m.Updated = 1
+		}
+	}
+	driverless.Measurements, driverless.Device.Name = driverless.Measurements[1:], "A second device with a rather long name"
+	driverless.Kernel.Name += "_kernel_with_a_rather_long_name"
+	tab := openReport(t, listed(bowl("blur", tune.Grid(640, 480)), prime, hosted, driverless), noPins)
+
+	tab.inSight(".scenarios th.gain")
+	for row, want := range []string{"3.00×driver", "300×driver*", "1.25×own", "1.50×median"} {
+		gain := fmt.Sprintf(".scenarios tbody tr:nth-child(%d) td.gain", row+1)
+		tab.shows(gain, want)
+		tab.inSight(gain)
+	}
+	tab.shows(".tiles", "own size1.25×", "choice3.00×geometric mean of 1; 30.0× with 1 awkward grid")
+	tab.shows(".scenarios", "comes from padding")
+	tab.save("report-gains")
+	tab.click("button[aria-label$='each kernel']")
+	tab.shows("table[aria-label=Kernels] tbody tr", "blur3.00×driver", "300×")
+	tab.click("table[aria-label=Kernels] tbody tr:last-child")
+	tab.shows("#scenario", "hosted", "Over the program's size (1.25 µs)1.25×")
 }
 
 func TestReportOfNothing(t *testing.T) {
@@ -119,11 +151,13 @@ func TestReportOfLargeDatabase(t *testing.T) {
 	}
 	tab := openReport(t, results, noPins)
 	tab.shows(".scenarios [role=status]", "5,000 of 12,001 scenarios")
-	tab.count(".scenarios tbody tr", 200)
+	tab.count(scenarioRows, 200)
 	tab.click(".more")
-	tab.count(".scenarios tbody tr", 400)
+	tab.count(scenarioRows, 400)
+	tab.eval(`document.querySelector("button[aria-label='Sort by Dataset']").click()`)
+	tab.expect(`document.querySelector(".scenarios .scroll").scrollTop == 0`)
 	tab.press("input[type=search]", "rare")
-	tab.count(".scenarios tbody tr", 1)
+	tab.count(scenarioRows, 1)
 }
 
 func TestReportOfRealMeasurements(t *testing.T) {
@@ -139,9 +173,12 @@ func TestReportOfRealMeasurements(t *testing.T) {
 			defer file.Close()
 			tab := openReport(t, file.Results(), noPins)
 			tab.shows("main", c.want, fmt.Sprint(file.Scenarios))
-			tab.press("button[aria-label^='Sort by Over']", kb.Enter)
+			tab.press("button[aria-label='Sort by Gain']", kb.Enter)
 			tab.click(".scenarios tbody tr")
+			tab.inSight(".scenarios td.gain")
 			tab.checkLook(name)
+			tab.click("button[aria-label$='each kernel']")
+			tab.save(name + "-kernels")
 		})
 	}
 }

@@ -1,4 +1,4 @@
-package page_test
+package browsertest
 
 import (
 	"context"
@@ -97,7 +97,7 @@ func open(tb testing.TB, write func(io.Writer) error) *tab {
 		}
 		t.expect(`!window.hacked && !document.querySelector("img")`)
 	})
-	t.run(chromedp.EmulateViewport(1360, 900), chromedp.Navigate("file://"+path))
+	t.run(chromedp.EmulateViewport(1280, 720), chromedp.Navigate("file://"+path))
 	t.expect(`document.querySelector(".card")`)
 	return t
 }
@@ -151,6 +151,15 @@ func (t *tab) count(selector string, want int) {
 	}
 }
 
+// inSight checks that the first element that matches is whole, within the window and covered by nothing.
+func (t *tab) inSight(selector string) {
+	t.tb.Helper()
+	if t.eval(fmt.Sprintf(`((e, r = e.getBoundingClientRect()) => e.scrollWidth <= e.clientWidth + 1 &&
+		[r.left + 2, r.right - 2].every((x) => e.contains(document.elementFromPoint(x, r.top + r.height / 2))))(document.querySelector(%q))`, selector)) != "true" {
+		t.tb.Errorf("%s is cut off or out of sight", selector)
+	}
+}
+
 // press focuses an element and types keys.
 func (t *tab) press(selector, keys string) {
 	t.tb.Helper()
@@ -199,7 +208,7 @@ func (t *tab) checkLook(name string) {
 	t.run(chromedp.EmulateViewport(600, 900))
 	t.expect("document.documentElement.scrollWidth <= innerWidth")
 	t.save(name + "-narrow")
-	t.run(chromedp.EmulateViewport(1360, 900))
+	t.run(chromedp.EmulateViewport(1280, 720))
 }
 
 func (t *tab) save(name string) {

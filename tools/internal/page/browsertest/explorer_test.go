@@ -1,4 +1,4 @@
-package page_test
+package browsertest
 
 import (
 	"io"
@@ -32,7 +32,7 @@ func inspectFile(tb testing.TB, path string, grid, local tune.Size, args map[str
 }
 
 func inspectTranspose(tb testing.TB, name string) page.Inspection {
-	return inspectFile(tb, "../../examples/transpose/"+name, tune.Size{128, 128}, tune.Size{32, 32}, map[string]string{"w": "x", "h": "y"})
+	return inspectFile(tb, "../../../examples/transpose/"+name, tune.Size{128, 128}, tune.Size{32, 32}, map[string]string{"w": "x", "h": "y"})
 }
 
 func inspectMillion(tb testing.TB) page.Inspection {
@@ -118,19 +118,60 @@ func TestExplorerLinksSizes(t *testing.T) {
 
 func TestExplorerShowsBothSidesOfRace(t *testing.T) {
 	tab := openExplorer(t, inspectFile(t, "testdata/race.cl", tune.Size{256}, tune.Size{64}, nil))
-	tab.shows(selected, "Line 7", "(5) reads part[40], racing with (40) on line 5")
-	tab.shows(".verdict", "A race: work-item (40)")
+	tab.shows(selected, "Line 7", "Global id (197), local id (5) reads part[40], racing with local id (40) on line 5")
+	tab.shows(".verdict", "A race: local id (40)")
 	tab.checkLook("explorer-race")
 	tab.click(".finding")
-	tab.shows(selected, "Line 5", "(40) writes part[40], racing with (5) on line 7")
+	tab.shows(selected, "Line 5", "(40) writes part[40], racing with local id (5) on line 7")
 	tab.press(".addresses", "r")
 	tab.shows(selected, "Line 7", "(5) reads")
+}
+
+func TestExplorerMarksEveryFaultyAccess(t *testing.T) {
+	tab := openExplorer(t, inspectFile(t, "testdata/halves.cl", tune.Size{128}, tune.Size{64}, nil))
+	for _, line := range []string{"5", "6"} {
+		tab.shows(".line[data-line='"+line+"'] .flags", "race")
+	}
+	for _, keys := range []string{kb.ArrowLeft, kb.PageDown, "n", "r", kb.ArrowRight} {
+		tab.press(".banks", keys)
+		tab.shows(".verdict .bad", "A race: local id")
+	}
+	tab.save("explorer-races")
+	tab.shows(".line[data-line='8'] .flags", "uninitialized")
+	tab.click(".finding:last-child")
+	tab.shows(selected, "local id (32) reads table[64], which nothing wrote")
+	tab.shows(".verdict .bad", "nothing wrote is read by 32 lanes")
+}
+
+func TestExplorerColoursOnlyClearDifferences(t *testing.T) {
+	launch, err := measure.LaunchOfFile("testdata/race.cl", "", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	launch.Grid = tune.Size{256}
+	a, err := inspect.Run(cltest.Queue(t), launch, tune.Size{64}, inspect.Options{Versus: &inspect.Versus{Launch: launch, Local: tune.Size{64}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a.Comparison.Rounds < 6 || a.Timing.CopyBandwidth != a.Compared.Timing.CopyBandwidth {
+		t.Errorf("%+v, with copies of %v and %v", a.Comparison, a.Timing.CopyBandwidth, a.Compared.Timing.CopyBandwidth)
+	}
+	a.Compared.Timing.Time = a.Timing.Time * 8 / 5
+	for clear, want := range map[bool]string{false: "no clear difference (0.90× to 1.90×", true: "B is 1.60× A"} {
+		a.Comparison = &inspect.Comparison{Ratio: 1.6, Low: 0.9, High: 1.9, Rounds: 41, Clear: clear}
+		tab := openExplorer(t, page.Inspection{Result: a}, page.Inspection{Result: a.Compared})
+		tab.shows(".figures", want, "half of A took")
+		if tab.count(".figures .card:first-child .bad", map[bool]int{true: 1}[clear]); !clear {
+			tab.count(".figures :is(.good, .bad)", 0)
+			tab.save("explorer-noise")
+		}
+	}
 }
 
 func TestExplorerComparesVariants(t *testing.T) {
 	tab := openExplorer(t, inspectTranspose(t, "transpose.cl"), inspectTranspose(t, "padded.cl"))
 	tab.shows(".steps + .steps [role=status]", "tile[lx][ly]")
-	tab.expect(`[...document.querySelectorAll(".verdict")].map((e) => e.textContent.slice(0, 11)).join() == "32-way conf,No conflict"`)
+	tab.expect(`[...document.querySelectorAll(".verdict")].map((e) => e.textContent.slice(0, 11)).join() == "32-way conf,No bank con"`)
 	tab.press(".banks", kb.ArrowRight+kb.ArrowRight)
 	tab.shows(selected, "reads tile[64]")
 	tab.shows(".steps + .steps [role=status]", "reads tile[66]")
