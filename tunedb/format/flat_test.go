@@ -36,7 +36,7 @@ func TestFlatTables(t *testing.T) {
 		want    string // the results, or the cause of a refusal
 	}{
 		{"Kernel name,Duration (us),m,n,tile,fast,hits\nadd,77.408,1024,8,32,False,9\nadd,63.52,1024,8,64,True,3\n", usual, want},
-		{"\ufeffRuns of May\r\n\r\n;KERNEL;duration_us;M;N;tile;fast\r\n;add;77,408;1024;8;32;FALSE\r\n;;;\r\n;add;63,52;1024;8;64;TRUE\r\n", usual, want},
+		{"\ufeffRuns of May\r\n\r\n;KERNEL;duration_us;M;N;TILE;Fast\r\n;add;77,408;1.024;8;32;FALSE\r\n;;;\r\n;add;63,52;1 024;8;64;TRUE\r\n;Total;140,928\r\n", usual, want},
 		{"kernel\tDuration (us)\tm\tn\ttile\tfast\nadd\t77.408\t1024\t8\t32\tfalse\nadd\t63.52\t1024.0\t8\t64.0\ttrue", usual, want},
 		{"kernel,t,size,Local size,status\nadd,1.250,8x8,16,OK\nadd,0,8x8,32,compile\nadd,Error,8x8,64,\nadd,nan,8x8,8,\nadd,,8x8,4,\n",
 			format.Columns{Time: "t", Unit: "ms", Params: []string{"local_x=local size"}, Dataset: []string{"size"}}, "d [] add 8x8: 16 1.25ms, 32 compile, 64 failed"},
@@ -54,6 +54,10 @@ func TestFlatTables(t *testing.T) {
 		if got := describe(results); err == nil && !strings.Contains(got, c.want) || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %s, %v; want %s", c.text, got, err, c.want)
 		}
+	}
+	_, results := mustRead(t, "f", "device,kernel,us,Local size,a\nd,k,1,32x8,1\n", format.Options{Columns: &format.Columns{Time: "us", Params: []string{"a"}}})
+	if got := results[0].Measurements[0].Group; got != (tune.Size{32, 8}) {
+		t.Errorf("the work-group is %v", got)
 	}
 	if _, _, err := read("f", "tile,us\n1,2\n", format.Options{}); !errors.Is(err, format.ErrNoColumns) {
 		t.Errorf("without columns: %v", err)

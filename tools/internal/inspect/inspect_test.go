@@ -177,7 +177,7 @@ func TestCapSamplesTheTraceButNotBoundsOrCounts(t *testing.T) {
 		if want := (Traffic{Loads: 5 * 4096, Stores: 4096, LoadBytes: 20 * 4096, StoreBytes: 4 * 4096}); r.Counts.Global != want {
 			t.Errorf("cap %d: counts %+v", limit, r.Counts)
 		}
-		if len(r.Findings) != 1 || r.Findings[0].Count != 1 || !strings.Contains(r.Findings[0].Message, "work-item (3001) reaches element 4096") {
+		if len(r.Findings) != 1 || r.Findings[0].Count != 1 || !strings.Contains(r.Findings[0].Message, "global id (3001) reaches element 4096") {
 			t.Errorf("cap %d: findings %+v", limit, r.Findings)
 		}
 	}

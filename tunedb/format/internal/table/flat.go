@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,9 @@ import (
 // ErrNoColumns is the error for a table that is not ours, and whose columns were not named.
 var ErrNoColumns = errors.New("a table with a column for each parameter needs its columns named")
 
+// summaryWords start the rows that people add below a table.
+var summaryWords = regexp.MustCompile(`(?i)^\s*(grand )?(totals?|average):?\s*$`)
+
 // Columns name the columns of a flat table. It has the fields of format.Columns.
 type Columns struct {
 	Time, Unit             string
@@ -33,10 +37,10 @@ type flatReader struct {
 	sink  *intake.Sink
 	named Columns
 
-	header                       []string
-	time, device, kernel, status int // indexes in a row, or -1
-	params, dataset              []namedColumn
-	unit                         time.Duration
+	header                              []string
+	time, device, kernel, status, group int // indexes in a row, or -1
+	params, dataset                     []namedColumn
+	unit                                time.Duration
 }
 
 type namedColumn struct {
@@ -64,7 +68,7 @@ func ReadFlat(file input.File, sink *intake.Sink, named Columns) error {
 	})
 }
 
-// each visits the rows below the header, which is the first row with the heading of the time and of a parameter.
+// each visits the rows below the header, which is the first row with the heading of the time.
 func (r *flatReader) each(file input.File, visit func(cells []string) error) (err error) {
 	var widest []string
 	r.Reader, err = sheet.Open(file, func(cells []string) bool {
@@ -83,6 +87,9 @@ func (r *flatReader) each(file input.File, visit func(cells []string) error) (er
 		switch {
 		case r.header == nil || indexOf(cells, r.named.Time) >= 0: // files may have been joined
 			return r.readHeader(cells)
+		case summaryWords.MatchString(cellAt(cells, 0)) && slices.ContainsFunc(r.params, func(c namedColumn) bool { return c.index == 0 || cellAt(cells, c.index) == "" }):
+			r.sink.Skip("the row sums up others", r.Line)
+			return nil
 		case len(cells) > len(r.header):
 			return fmt.Errorf("the row has %d cells, and the header %d", len(cells), len(r.header))
 		}
@@ -154,16 +161,16 @@ func (r *flatReader) readHeader(cells []string) (err error) {
 	findAll := func(names []string) (columns []namedColumn) {
 		for _, text := range names {
 			name, heading, renamed := strings.Cut(text, "=")
-			if renamed && indexOf(cells, text) < 0 {
-				columns = append(columns, namedColumn{strings.TrimSpace(name), find(heading)})
-			} else if i := find(text); i >= 0 {
-				columns = append(columns, namedColumn{cellAt(cells, i), i})
+			if !renamed || indexOf(cells, text) >= 0 {
+				name, heading = text, text
 			}
+			columns = append(columns, namedColumn{strings.TrimSpace(name), find(heading)})
 		}
 		return columns
 	}
 	r.time, r.params, r.dataset = find(r.named.Time), findAll(r.named.Params), findAll(r.named.Dataset)
 	r.device, r.kernel = find(r.named.Device, "device", "device_name"), find(r.named.Kernel, "kernel", "kernel_name")
+	r.group = find("", "local_size", "work_group_size")
 	if r.status = find(r.named.Status, "status"); err == nil {
 		r.unit, err = unitOf(r.named.Unit, cells[r.time])
 	}
@@ -202,6 +209,11 @@ func (r *flatReader) addRow(cells []string) error {
 		}
 	}
 	m := tune.Measurement{Config: tune.NewConfig(params...), Failure: r.failureOf(cellAt(cells, r.status))}
+	if _, sized := m.Config.Local(); !sized {
+		if group, err := tune.ParseSize(r.ungrouped(cellAt(cells, r.group))); err == nil {
+			m.Group = group
+		}
+	}
 	cell, reported := cellAt(cells, r.time), math.NaN()
 	switch special, err := strconv.ParseFloat(cell, 64); {
 	case len(params) == 0:
@@ -225,12 +237,19 @@ func (r *flatReader) valueOf(cell string) tune.Value {
 	if lower := strings.ToLower(cell); lower == "true" || lower == "false" {
 		return tune.Bool(lower == "true")
 	}
-	if r.DecimalMark == ',' && strings.Contains(cell, ",") {
-		if x, err := r.Number(cell); err == nil {
-			return tune.Float(x)
-		}
+	return tune.ParseValue(r.ungrouped(cell))
+}
+
+// ungrouped returns a number without thousands separators and with a decimal point, and other text as it is.
+// Beside decimal points, a comma may as well part the values of a list.
+func (r *flatReader) ungrouped(cell string) string {
+	if !strings.ContainsFunc(cell, func(c rune) bool { return !unicode.IsDigit(c) }) || r.DecimalMark != ',' && strings.Contains(cell, ",") {
+		return cell
 	}
-	return tune.ParseValue(cell)
+	if x, err := r.Number(cell); err == nil && (r.DecimalMark == ',' || !strings.Contains(cell, ".")) && strings.Count(cell, ".") < 2 {
+		return tune.Float(x).String()
+	}
+	return cell
 }
 
 func (r *flatReader) failureOf(status string) tune.Failure {
@@ -252,7 +271,7 @@ func (r *flatReader) datasetOf(cells []string) (tune.Dataset, error) {
 	var others []string
 	for _, column := range r.dataset {
 		cell := cellAt(cells, column.index)
-		part, err := parseDataset(cell)
+		part, err := parseDataset(r.ungrouped(cell))
 		if len(r.dataset) == 1 {
 			return part, err
 		}
