@@ -3,8 +3,10 @@ package page
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/tunedb/tunedb/internal/clc/rewrite"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -175,22 +177,33 @@ func (s *scenario) addParams(standings []tune.Standing, chosen tune.Config) {
 
 // scenariosOf returns a scenario for each parameter set of a result.
 func scenariosOf(result tune.Result, pin tune.Config) []*scenario {
+	// The rewrites that were only timed have not passed their checks, so none of them is a gain.
+	checked, trials := rewrite.Datasets(result.Dataset.Extents(), "")
+	if strings.HasPrefix(result.Dataset.Tag(), trials.Tag()) {
+		return nil
+	}
+	isRewrite := strings.HasPrefix(result.Dataset.Tag(), checked.Tag())
 	var scenarios []*scenario
 	for _, set := range tune.BySet(result.Measurements) {
 		if standings := tune.Rank(set); len(standings) > 0 {
-			scenarios = append(scenarios, newScenario(result.Scenario, standings, pin, ownOf(set)))
+			scenarios = append(scenarios, newScenario(result.Scenario, standings, pin, ownOf(set, isRewrite)))
 		}
 	}
 	return scenarios
 }
 
-// ownOf returns the size that a program most lately asked for, or the zero Config.
-func ownOf(measurements []tune.Measurement) (own tune.Config) {
+// ownOf returns the size that a program most lately asked for, the plan that leaves its launch unchanged, or the zero Config.
+func ownOf(measurements []tune.Measurement, isRewrite bool) (own tune.Config) {
 	var latest int64
 	for i := range measurements {
-		if m := &measurements[i]; m.IsOwn() && m.Updated >= latest {
+		if m := &measurements[i]; (m.IsOwn() || isRewrite && isUnchanged(m.Config)) && m.Updated >= latest {
 			own, latest = m.Config, m.Updated
 		}
 	}
 	return own
+}
+
+func isUnchanged(config tune.Config) bool {
+	plan, err := rewrite.PlanOf(config)
+	return err == nil && !plan.Changes()
 }

@@ -4,8 +4,10 @@ package t4
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,7 +28,7 @@ type metadata struct {
 type result struct {
 	Configuration map[string]tune.Value `json:"configuration"`
 	Times         struct {
-		Runtimes []any `json:"runtimes"`
+		Runtimes []sample `json:"runtimes"`
 	} `json:"times"`
 	Invalidity   string          `json:"invalidity"`
 	Correctness  any             `json:"correctness"`
@@ -36,6 +38,17 @@ type result struct {
 	Compilation  struct {        // written by KTT
 		LocalSize map[string]float64 `json:"local_size"`
 	} `json:"compilation_data,omitzero"`
+}
+
+// A sample is NaN where the file has no number.
+type sample float64
+
+func (s *sample) UnmarshalJSON(text []byte) error {
+	x, err := strconv.ParseFloat(strings.Trim(string(text), `"`), 64)
+	if *s = sample(x); err != nil {
+		*s = sample(math.NaN())
+	}
+	return nil
 }
 
 type resultExtension struct {
@@ -166,9 +179,9 @@ func (r *result) time() (quantity, bool) {
 }
 
 func (r *result) samples() []float64 {
-	var samples []float64
-	for i, sample := range r.Times.Runtimes {
-		if x, isNumber := intake.Number(sample); isNumber && (i > 0 || !r.Extension.Leading) {
+	samples := make([]float64, 0, len(r.Times.Runtimes))
+	for i, runtime := range r.Times.Runtimes {
+		if x := float64(runtime); !math.IsNaN(x) && (i > 0 || !r.Extension.Leading) {
 			samples = append(samples, x)
 		}
 	}
