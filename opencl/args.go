@@ -74,7 +74,11 @@ func SetScalar[T any](k *Kernel, index int, value T) error {
 func (k *Kernel) SetLocal(index, bytes int) error {
 	f := newFrame()
 	defer f.free()
-	return k.argError(index, f.call(clSetKernelArg, k.handle, uintptr(index), uintptr(max(bytes, 0)), 0))
+	err := f.call(clSetKernelArg, k.handle, uintptr(index), uintptr(max(bytes, 0)), 0)
+	if err == nil && uint(index) < uint(len(k.values)) {
+		k.values[index] = argValue{bytes: k.values[index].bytes[:0], localBytes: bytes}
+	}
+	return k.argError(index, err)
 }
 
 func (k *Kernel) setBytes(index int, value []byte) error {
@@ -86,29 +90,58 @@ func (k *Kernel) setBytes(index int, value []byte) error {
 	}
 	defer runtime.KeepAlive(room)
 	err := f.call(clSetKernelArg, k.handle, uintptr(index), uintptr(copy(room, value)), address(&room[0]))
-	if err == nil && uint(index) < uint(len(k.words)) {
-		word := &k.words[index]
-		if word.length = copy(word.bytes[:], value); word.length < len(value) {
-			word.length = 0
-		}
+	if err == nil && uint(index) < uint(len(k.values)) {
+		k.values[index] = argValue{bytes: append(k.values[index].bytes[:0], value...)}
 	}
 	return k.argError(index, err)
 }
 
-// An argWord is the value of an argument that is no larger than a number.
-type argWord struct {
-	bytes  [8]byte
-	length int
+// An argValue is what an argument was set to: bytes, or an amount of local memory.
+type argValue struct {
+	bytes      []byte
+	localBytes int
+}
+
+// numberBytes is the size of the largest number, and of a handle.
+const numberBytes = 8
+
+// newArgValues has room for a number in each, so that setting one never allocates.
+func newArgValues(count int) []argValue {
+	values, room := make([]argValue, count), make([]byte, count*numberBytes)
+	for i := range values {
+		values[i].bytes = room[i*numberBytes:][:0:numberBytes]
+	}
+	return values
+}
+
+// CopyArgs gives the kernel's first arguments the values that another's were
+// last set to. All of those must have been set through that Kernel.
+func (k *Kernel) CopyArgs(from *Kernel) error {
+	for i, value := range from.values {
+		var err error
+		switch {
+		case len(value.bytes) > 0:
+			err = k.setBytes(i, value.bytes)
+		case value.localBytes > 0:
+			err = k.SetLocal(i, value.localBytes)
+		default:
+			err = from.argError(i, InvalidKernelArgs)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ArgBytes returns what an argument was last set to through this Kernel. It is
 // empty for one that was not set, or is larger than eight bytes. Setting the
 // argument again changes it.
 func (k *Kernel) ArgBytes(index int) []byte {
-	if uint(index) >= uint(len(k.words)) {
+	if uint(index) >= uint(len(k.values)) || len(k.values[index].bytes) > numberBytes {
 		return nil
 	}
-	return k.words[index].bytes[:k.words[index].length]
+	return k.values[index].bytes
 }
 
 func (k *Kernel) argError(index int, err error) error {

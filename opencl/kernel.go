@@ -27,7 +27,7 @@ type Kernel struct {
 	name    string
 	program *Program // nil if the kernel was adopted
 	numArgs int
-	words   []argWord // what each argument was last set to
+	values  []argValue // what each argument was last set to
 }
 
 // Kernel returns a new kernel for the entry point with the given name.
@@ -56,7 +56,7 @@ func KernelFromHandle(handle uintptr) (*Kernel, error) {
 func newKernel(handle uintptr, p *Program) (*Kernel, error) {
 	q := queryOf(clGetKernelInfo, handle)
 	k := &Kernel{handle: handle, name: q.text(kernelName), program: p, numArgs: int(scalar[uint32](&q, kernelNumArgs))}
-	k.words = make([]argWord, k.numArgs)
+	k.values = newArgValues(k.numArgs)
 	if q.err != nil {
 		k.Release()
 		return nil, q.err

@@ -68,6 +68,7 @@ var (
 	clRetainKernel            = declare("clRetainKernel")
 	clReleaseKernel           = declare("clReleaseKernel")
 	clCreateBuffer            = declare("clCreateBuffer")
+	clGetMemObjectInfo        = declare("clGetMemObjectInfo")
 	clCreateSubBuffer         = declare("clCreateSubBuffer")
 	clCreateImage             = declare("clCreateImage")
 	clEnqueueReadImage        = declare("clEnqueueReadImage")

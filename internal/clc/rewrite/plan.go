@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-"time"
+	"time"
 
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -66,6 +66,11 @@ type Plan struct {
 // Changes reports whether the plan is anything but the program's own launch.
 func (p Plan) Changes() bool { return p.Rewrite != Rewrite{} || p.Group != p.Own }
 
+// String names the rewrite and the work-group size for people.
+func (p Plan) String() string {
+	return strings.TrimPrefix(p.Rewrite.String()+", size "+tune.Local(p.Group[:p.Largest.Dims()]...).String(), ", ")
+}
+
 // DigestOf returns the hash of a rewritten source and its options.
 func DigestOf(source, options string) string {
 	sum := sha256.Sum256([]byte(options + "\n" + source))
@@ -79,8 +84,9 @@ type Recipe struct {
 	Values          [][]byte // see [Kernel.Values]
 	Accesses        []Access
 	// AnyOwn says that the results do not depend on Own, so that a host with no size of its own may use the plan.
-	AnyOwn bool
-	Time time.Duration // of one launch, when it was checked
+	AnyOwn       bool
+	Time         time.Duration // of one launch, when it was checked
+	OriginalTime time.Duration // zero if it is not stored
 }
 
 // Recipe spells a stored plan for a kernel. Plans come from other machines too,

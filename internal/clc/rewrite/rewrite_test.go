@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"testing"
@@ -145,9 +144,7 @@ func TestOnlyTheCheckedSourceIsUsed(t *testing.T) {
 		"other source":      {checked, timed(respelled.Config(), 5), 0, 1},
 		"unknown condition": {checked, timed(plan.Config().With(tune.Param{Name: "if_new", Value: tune.Int(1)}), 5), 0, 1},
 	} {
-		var results iter.Seq2[tune.Result, error] = func(yield func(tune.Result, error) bool) {
-			yield(tune.Result{Scenario: tune.Scenario{Dataset: c.dataset}, Measurements: []tune.Measurement{timed(original.Config(), 10), c.rival}}, nil)
-		}
+		results := []tune.Result{{Scenario: tune.Scenario{Dataset: c.dataset}, Measurements: []tune.Measurement{timed(original.Config(), 10), c.rival}}}
 		rejected := 0
 		recipes := Recipes(described, results, func(error) { rejected++ })
 		if len(recipes) != c.used || rejected != c.rejected || c.used > 0 && (recipes[0].Plan != plan || recipes[0].Source != source) {

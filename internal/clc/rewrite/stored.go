@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -25,25 +24,29 @@ func Datasets(grid tune.Size, key string) (checked, trials tune.Dataset) {
 	return dataset.WithTag(checkedTag + key), dataset.WithTag(trialsTag + key)
 }
 
+// FirstDataset sorts just before the datasets of checked plans, of which a host reads at most MostDatasets.
+var FirstDataset = tune.Tag(checkedTag)
+
+// MostDatasets is far above the kinds of launch that one program has for a kernel.
+const MostDatasets = 64
+
+func isChecked(r tune.Result) bool {
+	return strings.HasPrefix(r.Dataset.Tag(), checkedTag) && len(r.Measurements) > 0
+}
+
+// HasChecked reports whether any of the results holds checked plans.
+func HasChecked(results []tune.Result) bool { return slices.ContainsFunc(results, isChecked) }
+
 // maxRecipes bounds the builds that one kernel's plans cost a host.
 const maxRecipes = 8
 
 // Recipes returns the winning plans among a kernel's results on one device, in
 // the order in which a launch should try them. It tells rejected of each that it cannot use.
-func Recipes(described tune.Kernel, results iter.Seq2[tune.Result, error], rejected func(error)) []*Recipe {
-	var checked []tune.Result
-	for result, err := range results {
-		if err != nil {
-			rejected(err)
-			return nil
-		} else if strings.HasPrefix(result.Dataset.Tag(), checkedTag) {
-			checked = append(checked, result)
-		}
-	}
+func Recipes(described tune.Kernel, results []tune.Result, rejected func(error)) []*Recipe {
+	checked := slices.DeleteFunc(slices.Clone(results), func(r tune.Result) bool { return !isChecked(r) })
 	latest := func(r tune.Result) int64 {
 		return slices.MaxFunc(r.Measurements, func(a, b tune.Measurement) int { return cmp.Compare(a.Updated, b.Updated) }).Updated
 	}
-	checked = slices.DeleteFunc(checked, func(r tune.Result) bool { return len(r.Measurements) == 0 })
 	slices.SortStableFunc(checked, func(a, b tune.Result) int { return cmp.Compare(latest(b), latest(a)) })
 	var recipes []*Recipe
 	for _, result := range checked {
@@ -76,7 +79,7 @@ func Winner(described tune.Kernel, checked []tune.Measurement, rejected func(err
 			recipe, err = plan.Recipe(described)
 		}
 		if err == nil {
-			recipe.Time = standing.Time
+			recipe.Time, recipe.OriginalTime = standing.Time, Original(checked)
 			return recipe
 		}
 		rejected(err)
