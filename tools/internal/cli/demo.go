@@ -17,7 +17,10 @@ import (
 
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/tools/internal/capture"
 	"github.com/tunedb/tunedb/tools/internal/demo"
+	"github.com/tunedb/tunedb/tools/internal/offline"
+	"github.com/tunedb/tunedb/tools/internal/optimize"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -32,8 +35,8 @@ func demoCommand(a *app) *cobra.Command {
 		Use:   "demo",
 		Short: "Watch an application get its work-group sizes tuned",
 		Long: "Demo runs a small image-processing application twice, each time in a new process, and\n" +
-			"compares the sizes that it ends with to the driver's choice and to 16x16. It uses a\n" +
-			"temporary database unless --db names one.",
+			"compares the sizes that it ends with to the driver's choice and to 16x16. Then it\n" +
+			"rewrites a matrix product. It uses a temporary database unless --db names one.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if f.play != "" {
@@ -83,6 +86,7 @@ type demoResult struct {
 	Dataset      string            `json:"dataset"`
 	FirstRun     []demo.Run        `json:"first_run"`
 	AfterRestart []demo.Comparison `json:"after_restart"`
+	Rewrite      *optimize.Result  `json:"rewrite,omitempty"`
 }
 
 func (f *demoFlags) run(ctx context.Context, a *app) (err error) {
@@ -121,10 +125,42 @@ func (f *demoFlags) run(ctx context.Context, a *app) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.asJSON {
-		return a.printJSON(result)
+	if !f.asJSON {
+		err = a.printComparisons(&result)
 	}
-	return a.printComparisons(&result)
+	if err == nil && !f.replay {
+		fmt.Fprintln(story, "\nRewriting: a plain matrix product gets what `tunedb optimize` does for a program's kernels.")
+		result.Rewrite, err = f.rewrite(ctx, *a, dir)
+	}
+	switch {
+	case err != nil:
+		return err
+	case f.asJSON:
+		return a.printJSON(result)
+	case f.replay:
+		return nil
+	}
+	return a.printOptimized([]*optimize.Result{result.Rewrite})
+}
+
+// rewrite searches rewrites of the demo's product, with the database in dir.
+func (f *demoFlags) rewrite(ctx context.Context, a app, dir string) (result *optimize.Result, err error) {
+	const budget = 10 * time.Second
+	device, err := liveDevice(f.device)
+	if err != nil {
+		return nil, err
+	}
+	a.dbFlag = dir
+	err = a.withBuilder(ctx, &buildWatcher{progress: a.newProgress()}, func(ctx context.Context, b *offline.Builder) error {
+		optimizer := &optimize.Optimizer{Tuner: b.Tuner, Worker: b.Worker, Budget: budget}
+		results, err := optimizer.Run(ctx, device, []*capture.Launch{demo.Product(device.Describe())})
+		if err == nil {
+			result = results[0]
+			result.Source = ""
+		}
+		return err
+	})
+	return result, err
 }
 
 // introduce says which device the demo runs on, and turns to the recording if there is none.

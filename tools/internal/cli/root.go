@@ -63,7 +63,7 @@ func newRoot(a *app) *cobra.Command {
 
 	add("Learn from measurements", a.trainCommand(), a.evaluateCommand())
 
-	add("Work with unmodified programs", runCommand(a), profileCommand(a))
+	add("Work with unmodified programs", runCommand(a), optimizeCommand(a), captureCommand(a), profileCommand(a))
 
 	add("See why", a.inspectCommand(), a.reportCommand())
 

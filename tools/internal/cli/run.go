@@ -25,7 +25,8 @@ func runCommand(a *app) *cobra.Command {
 		Use:   "run [flags] -- PROGRAM [ARG...]",
 		Short: "Tune an unmodified OpenCL program",
 		Long: `Runs a program, and chooses the work-group size of each launch whose kernel's
-source proves that any size gives the same results.
+source proves that any size gives the same results. Where optimize has found a
+faster rewrite of a kernel, it launches that.
 Timings are stored for the next run. The program's output and exit status are
 its own; a summary goes to standard error. If tunedb fails, the program runs
 untuned.`,
@@ -38,6 +39,7 @@ untuned.`,
 	cmd.Flags().StringSliceVar(&f.reach.OptedIn, "kernel", nil,
 		"tune the kernel of this `name` even without proof; you vouch that any size is right")
 	cmd.Flags().BoolVar(&f.reach.KeepSizes, "keep-sizes", false, "leave a launch alone if the program gives its size")
+	cmd.Flags().BoolVar(&f.reach.NoRewrites, "no-rewrites", false, "do not apply what optimize has stored")
 	cmd.Flags().BoolVar(&f.misses, "log-misses", false, "when frozen, still log the unmeasured scenarios for tunedb misses")
 	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions([]string{"frozen", "learn", "search"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd

@@ -59,6 +59,10 @@ type Gain struct {
 	Saved time.Duration `json:"saved_ns"`
 	// Varies says that the arguments changed the work between timings, so that stored times cannot be compared.
 	Varies bool `json:"work_varies,omitempty"`
+	// Rewrite names what was done to the source, if anything was.
+	Rewrite string `json:"rewrite,omitempty"`
+
+	optimized bool // the launches followed a plan of "tunedb optimize"
 }
 
 // A LeftAlone is a kernel's launches that were made as the program asked.
@@ -77,6 +81,7 @@ func (t *Tuning) Gains() *Gains {
 			g.Notes = []string{howToShowSource}
 		}
 	}
+	total += g.addRewrites(&t.rewrites, t.kernels)
 	for i := range g.Tuned {
 		g.Tuned[i].share(total)
 		g.Saved += g.Tuned[i].Saved

@@ -25,10 +25,11 @@ type ring struct {
 // A mailbox is the memory that a process shares with the server, laid out as in
 // tools/layer/src/mail.h. The process may write anything there at any time.
 type mailbox struct {
-	news, notices ring
-	spent         sharedWord // nanoseconds
-	scenarios     [scenarioSlots]struct{ launches, resized atomic.Uint64 }
-	siteLaunches  [maxSites]atomic.Uint64
+	news, notices   ring
+	spent           sharedWord // nanoseconds
+	scenarios       [scenarioSlots]struct{ launches, resized atomic.Uint64 }
+	siteLaunches    [maxSites]atomic.Uint64
+	rewriteLaunches [maxRewrites]atomic.Uint64
 }
 
 const mailboxBytes = int(unsafe.Sizeof(mailbox{}))

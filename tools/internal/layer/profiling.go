@@ -7,6 +7,7 @@ import (
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/opencl/profile"
+	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
 // Profiling is the task of "tunedb profile": it adds a record of each launch,
@@ -62,20 +63,40 @@ func (t *Profiling) handle(p *process, m *message) []uint64 {
 // since reads a time of the host's.
 func (t *Profiling) since(m *message) time.Duration { return time.Duration(m.number()) - t.start }
 
+// A command is the fields of sayCommand, up to its arguments.
+type command struct {
+	name            string
+	site, device    uint64
+	queue           int
+	enqueued        time.Duration // by the host's clock
+	times           opencl.Times
+	failed          bool
+	bytes, localMem int
+	global, local   tune.Size
+}
+
+func (m *message) command() command {
+	return command{
+		m.text(), m.word(), m.word(), m.number(), time.Duration(m.number()), opencl.Times{Queued: m.word(), Started: m.word(), Ended: m.word()},
+		m.flag(), m.number(), m.number(), m.size(), m.size(),
+	}
+}
+
+func (c *command) elapsed() time.Duration { return time.Duration(c.times.Ended - c.times.Started) }
+
 func (t *Profiling) addCommand(p *process, m *message) {
-	r := profile.Record{Kind: profile.Transfer, Process: p.pid, Name: m.text()}
-	s, _ := numbered(p.sites, m.word())
-	deviceNumber := m.word()
-	device, _ := numbered(p.catalog.devices, deviceNumber)
-	r.Device, r.Queue = device.Name, m.number()
-	enqueued, times := t.since(m), opencl.Times{Queued: m.word(), Started: m.word(), Ended: m.word()}
-	r.Failed, r.Bytes, r.LocalMemBytes = m.flag(), int64(m.number()), int64(m.number())
-	r.Global, r.Local = m.size(), m.size()
+	c := m.command()
+	s, _ := numbered(p.sites, c.site)
+	device, _ := numbered(p.catalog.devices, c.device)
+	r := profile.Record{
+		Kind: profile.Transfer, Process: p.pid, Name: c.name, Device: device.Name, Queue: c.queue, Failed: c.failed,
+		Bytes: int64(c.bytes), LocalMemBytes: int64(c.localMem), Global: c.global, Local: c.local,
+	}
 	if s != nil {
 		r.PrivateMemBytes = s.privateMemBytes
 		t.kernels[s].DescribeWithArgs(&r, m.arguments())
 	}
-	if !t.clockOf(p, r.Queue).Place(&r, enqueued, times) && !r.Failed {
+	if !t.clockOf(p, r.Queue).Place(&r, c.enqueued-t.start, c.times) && !r.Failed {
 		t.untimed++
 	}
 	t.profile.Add(r)

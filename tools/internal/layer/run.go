@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -16,6 +17,7 @@ type Program struct {
 	Injection Injection
 	Cache     Cache
 	Log       *slog.Logger
+	Stdout    *os.File // nil for this process's
 }
 
 // ErrNoLayer wraps the reason why a program was not started with the layer.
@@ -49,7 +51,7 @@ func (p *Program) run(env []string) (*os.ProcessState, error) {
 		command.Err = nil // the user's own PATH says so, as it would to a shell
 	}
 	command.Env = append(os.Environ(), env...)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, cmp.Or(p.Stdout, os.Stdout), os.Stderr
 	signals := catchSignals()
 	if err := command.Start(); err != nil {
 		return nil, err

@@ -121,6 +121,9 @@ func (e *Entry) amount() string {
 }
 
 func (g *Gain) text(name string) string {
+	if g.optimized {
+		return g.optimizedText(name)
+	}
 	text := fmt.Sprintf("tuned %s over %s on %s, %s, %d resized", name, cmp.Or(g.Dataset, "other sizes"), g.Device, g.amount(), g.Resized)
 	if g.Verdict.Verdict == "opted in" {
 		text += ", opted in although " + g.Reason

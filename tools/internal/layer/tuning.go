@@ -36,6 +36,8 @@ type Tuning struct {
 	past      map[*program][]pastLaunch
 	modelled  map[tune.Device]bool // the devices whose model has been loaded
 
+	rewrites rewrites
+
 	buildWaits time.Duration
 	spent      time.Duration // of the program's time, as the layer measured it
 	timed      int           // launches
@@ -136,6 +138,8 @@ func (t *Tuning) handle(p *process, m *message) []uint64 {
 		}
 	case sayTiming:
 		t.addOutcome(p, m)
+	case askRewrites:
+		return t.offerRewrites(p, m)
 	case askAnswer:
 		k, s, taken := t.kernelAt(p, m.word()), t.slotAt(p, m.word()), m.word()
 		if k != nil {
@@ -269,6 +273,7 @@ func (t *Tuning) leave(p *process) {
 			delete(k.listeners, p)
 		}
 	}
+	t.rewrites.count(p.mailbox)
 	t.spent += time.Duration(countOf(p.mailbox.spent.Load()))
 	delete(t.sessions, p)
 }

@@ -10,6 +10,8 @@ type Reach struct {
 	OptedIn []string
 	// KeepSizes leaves a launch alone if the program gives its size, unless its kernel is opted in.
 	KeepSizes bool
+	// NoRewrites ignores what "tunedb optimize" has stored.
+	NoRewrites bool
 }
 
 // A Verdict says whether the work-group size can change a kernel's results.

@@ -25,14 +25,17 @@ const (
 // The questions that come over the socket, with their fields and, after the
 // arrow, their replies. A reply is one word, zero unless it is given here.
 const (
-	askHello   = iota + 1 // version, bytes in a mailbox → task, with the mailbox's descriptor
-	askDevice             // (clGetDeviceInfo's parameter, its bytes)... → device, can switch profiling, largest extents
-	askProgram            // program of its binary, source, directory, count, options..., device... → program
-	askBuilt              // program, kernels' names → program
-	askBinary             // zero, a binary that is being loaded → program
-	askSaved              // program, its binary
-	askAnswer             // site, scenario or zero, orders taken
-	askRoom               // → 1
+	askHello    = iota + 1 // version, bytes in a mailbox → task, with the mailbox's descriptor
+	askDevice              // (clGetDeviceInfo's parameter, its bytes)... → device, can switch profiling, largest extents
+	askProgram             // program of its binary, source, directory, count, options..., device... → program
+	askBuilt               // program, kernels' names → program
+	askBinary              // zero, a binary that is being loaded → program
+	askSaved               // program, its binary
+	askAnswer              // site, scenario or zero, orders taken
+	askRoom                // → 1
+	askRoles               // site → long: a role for each parameter, as a text, if its launches are to be captured
+	askCapture             // site, global size, own size, offset, (how it is passed, its fields)... → long: see requestReply
+	askRewrites            // program, device, kernels' names → long: see rewritten.appendTo
 )
 
 // The news that comes by mail. Sites and scenarios are numbered by each process.
@@ -82,8 +85,21 @@ const (
 	readFloat
 )
 
+// What the layer is to take a parameter for.
+const roleValue, roleMemory, roleSampler = 'v', 'm', 's'
+
+// How an argument is passed, and the fields that follow in askCapture.
+const (
+	passedValue   = iota + 1 // bytes
+	passedNull               // size
+	passedMemory             // handle, space, start, bytes, channel order, channel type, bytes in a pixel, extents
+	passedSampler            // normalized, addressing mode, filter mode
+	passedShared
+)
+
 // The layer's limits and constants, which protocol.h explains.
 const (
+	maxRewrites   = 1 << 12
 	maxSites      = 1 << 16
 	scenarioSlots = 1 << 12
 	maxDecisive   = 32
@@ -186,6 +202,16 @@ func (n notice) size(s tune.Size) notice { return n.words(uint64(s[0]), uint64(s
 func (n notice) sealed() []byte {
 	binary.NativeEndian.PutUint64(n[wordBytes:], uint64(len(n)-2*wordBytes))
 	return n
+}
+
+// longReply returns the words of a reply of any length, whose fields were written as a notice's.
+func longReply(fields notice) []uint64 {
+	fields = append(fields, make([]byte, -len(fields)&(wordBytes-1))...)
+	reply := []uint64{uint64(len(fields) / wordBytes)}
+	for word := range slices.Chunk(fields, wordBytes) {
+		reply = append(reply, binary.NativeEndian.Uint64(word))
+	}
+	return reply
 }
 
 func wordOf(flag bool) uint64 {

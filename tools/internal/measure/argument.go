@@ -61,7 +61,7 @@ func (a *argument) hasMemory() bool {
 
 func parseArgument(param clc.Param, fields []field, text string) (a argument, err error) {
 	a.Param = param
-	if isImage(param) {
+	if IsImage(param) {
 		return a, a.parseImage(text)
 	} else if param.Type == "sampler_t" {
 		a.form = formSampler

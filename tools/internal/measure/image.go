@@ -59,7 +59,8 @@ type imageArgument struct {
 	extents        []*Expr
 }
 
-func isImage(param clc.Param) bool { return imageTypes[param.Type].dims > 0 && !param.Pointer }
+// IsImage reports whether a parameter is an image.
+func IsImage(param clc.Param) bool { return imageTypes[param.Type].dims > 0 && !param.Pointer }
 
 // withDefaultImage completes an image that is not described: it has the grid's
 // size and four channels, of the kind of number that the source reads or writes.

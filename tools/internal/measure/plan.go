@@ -33,7 +33,7 @@ func NewPlan(l Launch, params []clc.Param) (*Plan, error) {
 			fields = structFields(l.Kernel)
 		}
 		text := strings.TrimSpace(l.Args[param.Name])
-		if isImage(param) {
+		if IsImage(param) {
 			text = withDefaultImage(text, param, l)
 		}
 		arg, err := parseArgument(param, fields[param.Name], text)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -41,9 +40,6 @@ type Loaded struct {
 	Limits    tune.Kernel       // without source
 	Disturbed bool              // Load was asked to disturb the data, and found some to disturb
 }
-
-// ErrVaries says that the same launch on the same data gave different outputs.
-var ErrVaries = errors.New("its output varies from run to run")
 
 // NewReplay returns a replay with no launch.
 func NewReplay(q *opencl.Queue) *Replay {
@@ -164,11 +160,7 @@ func (r *Replay) Time(v Variant) (Timing, error) {
 	return r.args.time(kernel, v.Range, r.timer)
 }
 
-// longLaunch is the time from which Keep repeats a launch only once.
-const longLaunch = 50 * time.Millisecond
-
-// Keep makes a variant's output the one to compare with. It repeats the launch,
-// and fails with [ErrVaries] unless the output stays the same.
+// Keep launches a variant, and makes its output the one to compare with.
 func (r *Replay) Keep(v Variant) (Timing, error) {
 	r.want = nil
 	timing, err := r.Time(v)
@@ -189,15 +181,7 @@ func (r *Replay) Keep(v Variant) (Timing, error) {
 			r.want[i] = b.initial
 		}
 	}
-	const repeats = 3
-	for range repeats {
-		if timing, err = r.Compare(v); errors.Is(err, tune.Wrong) {
-			return timing, ErrVaries
-		} else if err != nil || timing.Elapsed > longLaunch {
-			break
-		}
-	}
-	return timing, err
+	return timing, nil
 }
 
 // Compare launches a variant. An output that differs from the kept one is an error that wraps [tune.Wrong].

@@ -54,7 +54,7 @@ func (p *Plan) resolveSharing() error {
 
 func (p *Plan) findOwner(a *argument) error {
 	a.shared.owner = slices.IndexFunc(p.args, func(other argument) bool { return other.Name == a.shared.name })
-	if a.shared.owner < 0 || !p.args[a.shared.owner].hasMemory() || isImage(p.args[a.shared.owner].Param) != isImage(a.Param) {
+	if a.shared.owner < 0 || !p.args[a.shared.owner].hasMemory() || IsImage(p.args[a.shared.owner].Param) != IsImage(a.Param) {
 		return fmt.Errorf("%.40q is no argument of its kind with memory of its own", a.shared.name)
 	}
 	if owner := &p.args[a.shared.owner]; !a.Const {

@@ -89,7 +89,7 @@ func npyHeader(e element, shape ...int) []byte {
 func (p *Plan) Scalars() map[string][]byte {
 	values := map[string][]byte{}
 	for i := range p.args {
-		if a := &p.args[i]; !a.Pointer && !isImage(a.Param) && a.sampler == nil && (a.expr == nil || !a.expr.usesLocal()) {
+		if a := &p.args[i]; !a.Pointer && !IsImage(a.Param) && a.sampler == nil && (a.expr == nil || !a.expr.usesLocal()) {
 			if value, err := a.scalar(VarsOf(p.launch.Grid, tune.Config{})); err == nil {
 				values[a.Name] = value
 			}

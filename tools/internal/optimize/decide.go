@@ -21,7 +21,7 @@ const (
 	simplicityBonus = 1.015
 	// duelTime is the device's time for the original's launches in the final comparison.
 	duelTime                = 400 * time.Millisecond
-	fewestPairs, laterPairs = 3, 5
+	fewestPairs, laterPairs = 2, 5
 	// significantZ is exceeded by chance once in a hundred, in the rank-sum test.
 	significantZ = 2.33
 	// With fewer pairs than rankSumPairs the test can show nothing, and every timing must show clearGain.
@@ -152,13 +152,17 @@ func (s *search) check(ctx context.Context, p rewrite.Plan) (d duel, err error) 
 		}
 		s.otherData = false
 	}
-	if err := s.compare(ctx, launching(d.kernel, p, l)); err != nil {
+	timing, err := s.compare(ctx, launching(d.kernel, p, l))
+	if err != nil {
 		return d, err
 	}
 	d.original.Config, d.rival.Config = s.original.Config(), d.plan.Config()
-	pairs := min(max(int(duelTime/s.time), fewestPairs), tune.MaxSamples)
-	if s.time < duelTime {
-		pairs = max(pairs, 2*rankSumPairs)
+	if s.time > duelTime && tune.Plausible(timing.Elapsed) { // each launch counts, so those of the comparisons do too
+		d.original, d.rival.Samples = s.firstTiming(), []time.Duration{timing.Elapsed}
+	}
+	pairs := min(max(int(duelTime/s.time), 2*rankSumPairs), tune.MaxSamples)
+	if s.time > duelTime {
+		pairs = rankSumPairs - 1
 	}
 	if err := s.alternate(ctx, &d, l, pairs); err != nil {
 		return d, err
@@ -166,7 +170,7 @@ func (s *search) check(ctx context.Context, p rewrite.Plan) (d duel, err error) 
 	if !isFaster(d.original.Samples, d.rival.Samples) {
 		return d, errNotFaster
 	}
-	if err := s.compare(ctx, launching(d.kernel, p, l)); err != nil { // a race may show only now and then
+	if _, err := s.compare(ctx, launching(d.kernel, p, l)); err != nil { // a race may show only now and then
 		return d, err
 	}
 	s.otherData = true
@@ -181,9 +185,6 @@ func (s *search) reload(ctx context.Context, l measure.Launch) error {
 	_, err := s.replay.Load(ctx, l, false)
 	if err == nil {
 		_, err = s.keep(ctx, l)
-	}
-	if errors.Is(err, measure.ErrVaries) {
-		s.store.withdraw()
 	}
 	if err != nil && ctx.Err() == nil {
 		return errors.New(err.Error())
@@ -206,7 +207,7 @@ func (s *search) alternate(ctx context.Context, d *duel, l measure.Launch, pairs
 				m.Timer, m.Samples = timing.Timer, append(m.Samples, timing.Elapsed)
 			}
 			// Long launches stop as soon as the answer is plain.
-			if turn%2 == 1 && turn/2+1 >= fewestPairs && s.time > longLaunch && isClearlyFaster(d.original.Samples, d.rival.Samples) {
+			if turn%2 == 1 && len(d.rival.Samples) >= fewestPairs && s.isLong() && isClearlyFaster(d.original.Samples, d.rival.Samples) {
 				break
 			}
 		}
@@ -247,7 +248,8 @@ func (s *search) checkDisturbed(ctx context.Context, d duel) error {
 	if err != nil || !loaded.Disturbed {
 		return ctx.Err()
 	}
-	return s.compare(ctx, launching(d.kernel, d.plan, l))
+	_, err = s.compare(ctx, launching(d.kernel, d.plan, l))
+	return err
 }
 
 // checkLater compares the outputs and times on the other launches of the kind.
@@ -260,7 +262,7 @@ func (s *search) checkLater(ctx context.Context, d duel) error {
 		if err := s.reload(ctx, l); err != nil {
 			return err
 		}
-		if err := s.compare(ctx, launching(d.kernel, d.plan, l)); err != nil {
+		if _, err := s.compare(ctx, launching(d.kernel, d.plan, l)); err != nil {
 			return err
 		}
 		if l.Grid == s.launch.Grid || s.isLong() {

@@ -32,7 +32,7 @@ const (
 	// grace lets a search that the budget cuts short still check its leader.
 	grace = 10 * time.Second
 	// mostWorkers bounds the contexts on one GPU, each of which takes some hundred MB of it.
-	mostWorkers = 8
+	mostWorkers = 12
 	// copiesOnDevice is how much of the device's memory a search takes for each byte of a launch, with room to spare.
 	copiesOnDevice = 4
 )
@@ -56,6 +56,7 @@ type Result struct {
 	Kernel   string        `json:"kernel"`
 	Dataset  string        `json:"dataset"`
 	Device   string        `json:"device"`
+	Folder   string        `json:"folder,omitempty"` // that the launch was read from
 	Launches int           `json:"launches"`
 	Before   time.Duration `json:"before_ns,omitempty"` // of one launch; zero if it was not timed
 	After    time.Duration `json:"after_ns,omitempty"`
@@ -67,6 +68,10 @@ type Result struct {
 	// Stored says that an earlier search had finished; OutOfTime, that another run would go on.
 	Stored    bool `json:"stored,omitempty"`
 	OutOfTime bool `json:"out_of_time,omitempty"`
+
+	// Took is the time of the search.
+	Took         time.Duration `json:"search_ns,omitempty"`
+	Waited, Held time.Duration // TEMP
 
 	// Source is the rewritten kernel, with a comment that says how to launch it.
 	Source string `json:"source,omitempty"`
@@ -156,5 +161,5 @@ func workersFor(device tune.Device, launches []*capture.Launch) int {
 	}
 	const contextBytes = 1 << 30
 	fit := device.GlobalMemBytes / (contextBytes + copiesOnDevice*largest)
-	return max(min(runtime.NumCPU()/2, mostWorkers, len(launches), int(fit)), 1)
+	return max(min(runtime.NumCPU()*3/4, mostWorkers, len(launches), int(fit)), 1)
 }

@@ -23,7 +23,9 @@ const (
 	tryingShare = 0.75
 	// racingTime is the device's time that one contender may take; it decides the rounds of a race.
 	racingTime               = 40 * time.Millisecond
-	fewestRounds, mostRounds = 2, 12
+	fewestRounds, mostRounds = 1, 12
+	// steadyRepeats is how often the original must give its output again; once, if it is very long.
+	steadyRepeats = 3
 	// A candidate that takes this many times the original's time counts as hung.
 	patience = 8
 	// A launch this long would disturb other workers' timings; shorter ones are lost in their medians.
@@ -47,6 +49,7 @@ type search struct {
 	loaded   measure.Loaded
 	steady   map[string][]byte // the scalars that kept their values
 	time     time.Duration     // of the original
+	timer    tune.Timer
 	store    store
 	// otherData says that the worker holds disturbed data, or a later launch.
 	otherData bool
@@ -60,7 +63,7 @@ type search struct {
 func newSearch(o *Optimizer, replay *worker.Replay, device tune.Device, l *capture.Launch, deadline time.Time) *search {
 	return &search{
 		Optimizer: o, replay: replay, device: device, launch: *l, deadline: deadline, costly: cltune.SwitchCost(device) > 0,
-		result:   Result{Kernel: l.Kernel.Name, Dataset: l.Grid.String(), Device: device.Name, Launches: l.Launches},
+		result:   Result{Kernel: l.Kernel.Name, Dataset: l.Grid.String(), Device: device.Name, Folder: l.Folder, Launches: l.Launches},
 		compiled: map[rewrite.Rewrite]measure.Variant{{}: {Kernel: l.Kernel.Name}},
 		warm:     map[tune.Config]bool{}, right: map[rewrite.Rewrite]bool{},
 	}
@@ -72,7 +75,9 @@ func (s *search) run(ctx context.Context) error {
 	if !s.Afresh && s.recall() {
 		return nil
 	}
+	start := time.Now()
 	err := s.optimize(ctx)
+	s.result.Took = time.Since(start)
 	switch {
 	case errors.Is(err, measure.ErrBudget) || err != nil && ctx.Err() != nil:
 		s.result.OutOfTime, s.result.Reason = true, "out of time"
@@ -126,6 +131,9 @@ func (s *search) optimize(ctx context.Context) error {
 	if !s.Afresh {
 		s.race.Resume(s.store.trialsOf(s.original))
 	}
+	if first := s.firstTiming(); s.isLong() && !s.race.Knows(first.Config) {
+		s.race.Resume([]tune.Measurement{first})
+	}
 	err = s.explore(ctx)
 	if s.result.OutOfTime = errors.Is(err, measure.ErrBudget); err != nil && !s.result.OutOfTime {
 		return err
@@ -156,22 +164,39 @@ func (s *search) prepare(ctx context.Context) (err error) {
 	s.time = l.Time / time.Duration(l.Launches)
 	s.replay.SetTimeout(worker.DefaultTimeout + patience*s.time)
 	timing, err := s.keep(ctx, l.Launch)
-	if errors.Is(err, measure.ErrVaries) {
-		s.store.withdraw()
-	}
 	if err != nil {
 		return err
 	}
 	s.time = max(timing.Elapsed, 1)
-	s.result.Before, s.result.After = s.time, s.time
 	s.replay.SetTimeout(worker.DefaultTimeout + patience*s.time)
+	return s.checkSteady(ctx)
+}
+
+// checkSteady repeats the original. If its own output varies, no comparison can show anything.
+func (s *search) checkSteady(ctx context.Context) error {
+	for range steadyRepeats {
+		timing, err := s.compare(ctx, asGiven(s.launch.Launch))
+		if errors.Is(err, tune.Wrong) {
+			s.store.withdraw()
+			return errors.New("its output varies from run to run")
+		} else if err != nil {
+			return err
+		}
+		s.time, s.timer = max(timing.Elapsed, 1), timing.Timer
+		if s.result.Before, s.result.After = s.time, s.time; s.time > longCostlyLaunch {
+			break
+		}
+	}
 	return nil
 }
 
 // exclusively runs launches while no other worker times any.
 func (s *search) exclusively(run func() error) error {
+	start := time.Now()
 	s.timing.Lock()
 	defer s.timing.Unlock()
+	s.result.Waited += time.Since(start)
+	defer func(start time.Time) { s.result.Held += time.Since(start) }(time.Now())
 	return run()
 }
 
@@ -191,11 +216,12 @@ func (s *search) keep(ctx context.Context, l measure.Launch) (timing measure.Tim
 	return timing, err
 }
 
-func (s *search) compare(ctx context.Context, v measure.Variant) error {
-	return s.politely(func() error {
-		_, err := s.replay.Compare(ctx, v)
+func (s *search) compare(ctx context.Context, v measure.Variant) (timing measure.Timing, err error) {
+	err = s.politely(func() error {
+		timing, err = s.replay.Compare(ctx, v)
 		return err
 	})
+	return timing, err
 }
 
 func asGiven(l measure.Launch) measure.Variant {
@@ -260,6 +286,11 @@ func (s *search) Run(ctx context.Context, c tune.Config) (measure.Timing, error)
 	return timing, err
 }
 
+// firstTiming returns the original's time when its output was checked. For a long launch, that saves another.
+func (s *search) firstTiming() tune.Measurement {
+	return tune.Measurement{Config: s.original.Config(), Timer: s.timer, Samples: []time.Duration{s.time}}
+}
+
 func (s *search) isLong() bool { return s.time > longCostlyLaunch || s.time > longLaunch && !s.costly }
 
 func (s *search) noteTrial(m tune.Measurement, _ error) { s.store.note(s.store.trials, m) }
@@ -306,7 +337,7 @@ func (s *search) isRight(ctx context.Context, p rewrite.Plan) (bool, error) {
 	}
 	v, err := s.variant(ctx, p)
 	if err == nil {
-		err = s.compare(ctx, v)
+		_, err = s.compare(ctx, v)
 	}
 	if err != nil && !isFailure(err) {
 		return false, err

@@ -56,6 +56,15 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
        cl_int *error), \
       (context, num_devices, device_list, options, num_input_programs, input_programs, notify, user_data, \
        error)) \
+    X(cl_int, clRetainContext, \
+      (cl_context context), \
+      (context)) \
+    X(cl_int, clReleaseContext, \
+      (cl_context context), \
+      (context)) \
+    X(cl_int, clSetKernelExecInfo, \
+      (cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value), \
+      (kernel, name, size, value)) \
     X(cl_kernel, clCreateKernel, \
       (cl_program program, const char *kernel_name, cl_int *error), \
       (program, kernel_name, error)) \

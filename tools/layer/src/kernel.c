@@ -20,6 +20,7 @@ static struct kernel *renew(cl_kernel handle, uint64_t program, const char *name
     if (kernel) {
         kernel->function = name ? function_named(program, name) : NULL;
         arguments_clear(&kernel->arguments);
+        kernel->indirect = false;
     }
     pthread_mutex_unlock(&state_lock);
     return kernel;
@@ -36,6 +37,8 @@ cl_kernel CL_API_CALL hook_clCloneKernel(cl_kernel source, cl_int *error) {
     const struct kernel *original = kernel_find(source);
     struct kernel *clone =
         original ? renew(handle, original->function->program, original->function->name) : renew(handle, 0, NULL);
+    if (original && clone)
+        clone->indirect = original->indirect;
     for (cl_uint i = 0; original && clone && i < original->arguments.count; i++) {
         const struct argument *argument = &original->arguments.at[i];
         bool has_bytes = argument->kind == ARGUMENT_BYTES || argument->kind == ARGUMENT_SVM;
@@ -72,4 +75,12 @@ cl_int CL_API_CALL hook_clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index
     if (kernel)
         arguments_set(&kernel->arguments, index, ARGUMENT_SVM, sizeof pointer, &pointer);
     return status;
+}
+
+cl_int CL_API_CALL hook_clSetKernelExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size,
+                                            const void *value) {
+    struct kernel *kernel = kernel_find(handle);
+    if (kernel)
+        kernel->indirect = true;
+    return next.clSetKernelExecInfo(handle, name, size, value);
 }

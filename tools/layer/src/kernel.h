@@ -10,6 +10,7 @@ struct kernel {
     struct entry entry;
     struct function *function; /* NULL if it is to be left alone */
     struct arguments arguments;
+    bool indirect; /* it may reach memory that its arguments do not show */
 
     /* These belong to scenario.c. */
     const struct site *hashed_for;

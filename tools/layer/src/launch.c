@@ -1,8 +1,12 @@
 /* Launches: changed to tunedb's size when tuning, and recorded in a profile. */
+#include "launch.h"
+
+#include "capture.h"
 #include "lock.h"
 #include "mail.h"
 #include "notice.h"
 #include "pending.h"
+#include "rewrite.h"
 #include "scenario.h"
 #include "wire.h"
 
@@ -11,17 +15,6 @@ enum {
     COLLECT_EVERY = 64,
     /* A search holds back a program that enqueues far ahead, for this many launches of a site. */
     EAGER_LAUNCHES = 128,
-};
-
-/* The arguments of clEnqueueNDRangeKernel, or of clEnqueueTask where global is NULL. */
-struct launch {
-    cl_command_queue queue;
-    cl_kernel kernel;
-    cl_uint dims;
-    const size_t *offset, *global, *local;
-    cl_uint wait_count;
-    const cl_event *wait_list;
-    cl_event *event;
 };
 
 static inline cl_int enqueue(const struct launch *l, const size_t *local, cl_event *event) {
@@ -43,12 +36,6 @@ static cl_int enqueue_timed(const struct launch *l, const size_t *local, struct 
     return status;
 }
 
-static struct size grid_of(const struct launch *l) {
-    return l->global ? size_of(l->dims, l->global) : (struct size){{1}};
-}
-
-static struct size own_size_of(const struct launch *l) { return l->global ? size_of(l->dims, l->local) : grid_of(l); }
-
 static __attribute__((noinline)) cl_int profile(const struct launch *l, struct queue *queue, struct kernel *kernel) {
     pthread_mutex_lock(&state_lock);
     const struct site *site = site_of(kernel->function, l->kernel, queue);
@@ -65,8 +52,16 @@ static __attribute__((noinline)) cl_int profile(const struct launch *l, struct q
                                   &command.local_mem, NULL);
     command.arguments = arguments_as_words(&kernel->arguments);
     command.argument_words = command.arguments ? 2 * (size_t)kernel->arguments.count : 0;
+    struct launch delayed = *l;
+    cl_event saved = capture_launch(l, kernel, site);
+    if (saved) {
+        delayed.wait_count = 1;
+        delayed.wait_list = &saved;
+    }
     command.enqueued = host_time();
-    cl_int status = enqueue_timed(l, l->local, queue, &command);
+    cl_int status = enqueue_timed(&delayed, l->local, queue, &command);
+    if (saved)
+        next.clReleaseEvent(saved);
     free(command.arguments);
     return status;
 }
@@ -206,6 +201,8 @@ static cl_int launch(const struct launch *l) {
     struct queue *queue = kernel ? queue_find(l->queue) : NULL;
     if (!queue)
         return enqueue(l, l->local, l->event);
+    if (kernel->function->rewrites && rewrite_launch(l, kernel, queue))
+        return CL_SUCCESS;
     return task == TASK_PROFILE ? profile(l, queue, kernel) : tune(l, task, queue, kernel);
 }
 

@@ -28,6 +28,7 @@ struct mailbox {
     _Alignas(CACHE_LINE) _Atomic uint64_t spent_ns; /* of the program's time, outside the usual path of a launch */
     _Alignas(CACHE_LINE) struct scenario_counts scenarios[MAX_SCENARIOS];
     uint64_t site_launches[MAX_SITES];
+    _Atomic uint64_t rewrite_launches[MAX_REWRITES]; /* these need no lock */
 };
 
 /* It is set once the process has connected, and stays mapped from then on. */

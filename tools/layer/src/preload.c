@@ -37,6 +37,13 @@ static bool adopt_loader(void *library) {
     if (!found.clEnqueueNDRangeKernel || found.clEnqueueNDRangeKernel == clEnqueueNDRangeKernel)
         return false;
     HOOKS(FIND_HOOKED)
+    FIND(clCreateBuffer)
+    FIND(clGetMemObjectInfo)
+    FIND(clGetSamplerInfo)
+    FIND(clReleaseKernel)
+    FIND(clReleaseMemObject)
+    FIND(clReleaseProgram)
+    FIND(clSetEventCallback)
     FIND(clFlush)
     FIND(clGetDeviceInfo)
     FIND(clGetImageInfo)

@@ -7,6 +7,7 @@
 #include "lock.h"
 #include "mail.h"
 #include "notice.h"
+#include "rewrite.h"
 #include "table.h"
 #include "wire.h"
 
@@ -135,6 +136,7 @@ static uint64_t after_build(cl_program handle, uint64_t number, bool finished) {
     pthread_mutex_lock(&state_lock);
     notice_read_all();
     pthread_mutex_unlock(&state_lock);
+    rewrite_build(handle, number, finished);
     return number;
 }
 

@@ -18,6 +18,9 @@ enum message {
     ASK_SAVED,
     ASK_ANSWER,
     ASK_ROOM,
+    ASK_ROLES,
+    ASK_CAPTURE,
+    ASK_REWRITES,
 
     /* News, which goes by mail (mail.h). */
     SAY_KERNEL = 32,
@@ -51,7 +54,15 @@ enum { TUNE_NULL = 1, TUNE_GIVEN = 2, WAIT_IF_NEW = 4 };
 /* How the bytes of an argument are read as a number. */
 enum reading { READ_SIGNED, READ_UNSIGNED, READ_FLOAT };
 
+/* What ASK_ROLES says of each parameter, and how ASK_CAPTURE tells of each argument. */
+enum { ROLE_VALUE = 'v', ROLE_MEMORY = 'm', ROLE_SAMPLER = 's' };
+enum { PASSED_UNKNOWN, PASSED_VALUE, PASSED_NULL, PASSED_MEMORY, PASSED_SAMPLER, PASSED_SHARED };
+
+/* What a rewritten kernel may do to an argument's memory. */
+enum { ACCESS_NONE, ACCESS_READS, ACCESS_WRITES };
+
 enum {
+    MAX_REWRITES = 1 << 12,  /* in one run */
     MAX_SITES = 1 << 16,     /* in one process */
     MAX_SCENARIOS = 1 << 12, /* at one time; a new one then takes the oldest one's place */
     MAX_DECISIVE = 32,       /* arguments that tell a kernel's scenarios apart */

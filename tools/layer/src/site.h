@@ -10,6 +10,7 @@
 #include "queue.h"
 
 struct offer;
+struct rewrite;
 struct scenario;
 
 struct site {
@@ -37,6 +38,7 @@ struct site {
 struct function {
     struct function *chain;
     struct site *sites;
+    _Atomic(struct rewrite *) rewrites; /* these belong to rewrite.c */
     uint64_t program;
     char name[];
 };

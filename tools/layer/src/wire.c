@@ -133,6 +133,19 @@ uint64_t wire_ask_word(void) {
     return word;
 }
 
+struct reply wire_ask_long(void) {
+    uint64_t words;
+    exchange(&words, sizeof words, NULL);
+    struct reply reply = {words ? calloc(words, sizeof words) : NULL, words * sizeof words, 0};
+    if (words && (!reply.bytes || !socket_receive(reply.bytes, reply.length, NULL))) {
+        give_up();
+        free(reply.bytes);
+        reply = (struct reply){0};
+    }
+    unlock();
+    return reply;
+}
+
 bool wire_make_room(void) {
     wire_begin(ASK_ROOM);
     return wire_ask_word();

@@ -9,6 +9,7 @@
 
 #include "layer.h"
 #include "protocol.h"
+#include "reply.h"
 
 enum { NOT_CONNECTED = -1 };
 
@@ -39,6 +40,9 @@ void wire_ask(void *reply, size_t bytes);
 
 /* The same, for a reply of one word. */
 uint64_t wire_ask_word(void);
+
+/* The same, for a reply of any length. It is empty if none came. */
+struct reply wire_ask_long(void);
 
 /* Waits until tunedb has read the mail, and reports whether it is still there. */
 bool wire_make_room(void);

@@ -47,7 +47,6 @@ type remoteError struct {
 	Text        string
 	Failure     tune.Failure
 	NoConsensus bool
-	Varies      bool
 }
 
 func remote(err error) *remoteError {
@@ -56,7 +55,7 @@ func remote(err error) *remoteError {
 	}
 	failure, _ := errors.AsType[tune.Failure](err)
 	text := err.Error()
-	return &remoteError{text[:min(len(text), maxErrorBytes)], failure, errors.Is(err, measure.ErrNoConsensus), errors.Is(err, measure.ErrVaries)}
+	return &remoteError{text[:min(len(text), maxErrorBytes)], failure, errors.Is(err, measure.ErrNoConsensus)}
 }
 
 func (e *remoteError) Error() string { return e.Text }
@@ -65,8 +64,6 @@ func (e *remoteError) Unwrap() error {
 	switch {
 	case e.NoConsensus:
 		return measure.ErrNoConsensus
-	case e.Varies:
-		return measure.ErrVaries
 	case e.Failure != "":
 		return e.Failure
 	}

@@ -159,8 +159,7 @@ func (r *Replay) Time(ctx context.Context, v measure.Variant) (measure.Timing, e
 
 // Keep is [measure.Replay.Keep], for a variant of the launch's own source.
 func (r *Replay) Keep(ctx context.Context, v measure.Variant) (measure.Timing, error) {
-	const launches = 2 // where they are long
-	timing, err := r.launch(ctx, v, replaying{Keep: &v}, launches*r.options.Timeout)
+	timing, err := r.launch(ctx, v, replaying{Keep: &v}, r.options.Timeout)
 	if err == nil {
 		r.kept = &v
 	}
