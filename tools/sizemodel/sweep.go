@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/tunedb/tunedb/internal/corpus"
 	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tools/internal/synth"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -63,10 +64,10 @@ One whose first line is "// halo N" also takes a local tile of (x+2N)(y+2N) floa
 
 // A sweeper holds a device and its buffers until the program ends.
 type sweeper struct {
-	queue   *opencl.Queue
-	in, out *opencl.Buffer[float32]
-	grids   []tune.Size
-	rounds  int
+	queue        *opencl.Queue
+	plain, tiled *measure.Arguments
+	grids        []tune.Size
+	rounds       int
 }
 
 func newSweeper(spec string, datasets []string, rounds int) (*sweeper, error) {
@@ -89,15 +90,34 @@ func newSweeper(spec string, datasets []string, rounds int) (*sweeper, error) {
 	if s.queue, err = cl.NewQueue(device); err != nil {
 		return nil, err
 	}
-	noise, random := make([]float32, items), rand.New(rand.NewPCG(1, 1))
-	for i := range noise {
-		noise[i] = random.Float32()
-	}
-	if s.in, err = opencl.BufferOf(cl, noise); err != nil {
+	if s.plain, err = s.bind(items, false); err != nil {
 		return nil, err
 	}
-	s.out, err = opencl.BufferOf(cl, noise)
+	s.tiled, err = s.bind(items, true)
 	return s, err
+}
+
+// bind returns the arguments of all kernels without a tile, or of all with one.
+// The extents and the halo are parameters of each launch's configuration, so
+// that the buffers are filled only once.
+func (s *sweeper) bind(items int, tiled bool) (*measure.Arguments, error) {
+	floats := func(name string, space clc.Space) clc.Param {
+		// Nothing reads the output, so it is declared const, which spares a copy to reset it from.
+		return clc.Param{Name: name, Type: "float", ElemBytes: 4, Pointer: true, Space: space, Const: space == clc.Global}
+	}
+	integer := func(name string) clc.Param {
+		return clc.Param{Name: name, Type: "int", ElemBytes: 4, Space: clc.Private}
+	}
+	params := []clc.Param{floats("in", clc.Global), floats("out", clc.Global), integer("w"), integer("h")}
+	args := map[string]string{"w": "width", "h": "height"}
+	if tiled {
+		params, args["tile"] = append(params, floats("tile", clc.Local)), "local:(local_x+2*halo)*(local_y+2*halo)"
+	}
+	plan, err := measure.NewPlan(measure.Launch{Grid: tune.Size{items}, Args: args, Seed: 1}, params)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Bind(s.queue), nil
 }
 
 func (s *sweeper) sweep(ctx context.Context, path string) (*corpus.Sweep, error) {
@@ -123,16 +143,15 @@ func (s *sweeper) sweep(ctx context.Context, path string) (*corpus.Sweep, error)
 	limits := tune.LimitsOf(sweep.Device, sweep.Kernel)
 	sweep.Sizes = limits.Sizes(tune.Size{1 << 20, 1 << 20})
 	timer := synth.Timer{Queue: s.queue, Kernel: kernel, Rounds: s.rounds, Alone: true}
-	var halo int
+	args, halo := s.plain, 0
 	if _, err := fmt.Sscanf(string(source), "// halo %d", &halo); err == nil {
-		timer.Before = func(local tune.Size) error { return kernel.SetLocal(4, 4*(local[0]+2*halo)*(local[1]+2*halo)) }
-		sweep.Sizes = slices.DeleteFunc(sweep.Sizes, tune.Size.IsZero)
+		args, sweep.Sizes = s.tiled, slices.DeleteFunc(sweep.Sizes, tune.Size.IsZero)
 	}
 	for _, grid := range s.grids {
-		for i, value := range []any{s.in, s.out, int32(grid[0]), int32(grid[1])} {
-			if err := kernel.SetArg(i, value); err != nil {
-				return nil, err
-			}
+		timer.Before = func(local tune.Size) error {
+			return args.Set(kernel, tune.Local(local[:2]...).With(
+				tune.Param{Name: "width", Value: tune.Int(grid[0])}, tune.Param{Name: "height", Value: tune.Int(grid[1])},
+				tune.Param{Name: "halo", Value: tune.Int(halo)}))
 		}
 		times, err := timer.Race(ctx, grid, sweep.Sizes)
 		if err != nil {
