@@ -79,6 +79,7 @@ headers)
 	fi
 	;;
 test)
+	apt_install e2fsprogs ffmpeg python3-opencv || say "the tests of real programs and of a power cut will be skipped"
 	apt_install gcc g++ libc6-dev binutils clang-format git cmake pkg-config dpkg-dev pocl-opencl-icd ocl-icd-opencl-dev \
 		opencl-headers oclgrind clblast-utils libclblast-dev python3-pyopencl python3-numpy chromium fonts-dejavu-core ||
 		say "the tests that need what is missing will be skipped"

@@ -3,8 +3,6 @@ package cpp
 import (
 	"fmt"
 	"iter"
-	"maps"
-	"slices"
 	"strings"
 )
 
@@ -99,62 +97,6 @@ func (p *preprocessor) doubt(at Pos, format string, args ...any) {
 	}
 }
 
-// noteDefinition follows a #define, or with a nil macro an #undef.
-func (p *preprocessor) noteDefinition(f *file, name Token, m *macro) {
-	r := p.reading
-	if r == nil {
-		return
-	}
-	if p.nesting > 0 {
-		p.doubt(name.Pos, "a macro is defined among the arguments of another")
-	}
-	if m != nil && slices.ContainsFunc(m.body, func(t Token) bool { return t.Is("__VA_OPT__") }) {
-		p.doubt(name.Pos, "only some drivers know __VA_OPT__")
-	}
-	if m != nil && p.altersDriver(name.Text, m) {
-		p.doubt(name.Pos, "it redefines %.40s, which the driver's own macros may use", name.Text)
-	}
-	switch {
-	case !p.upToDriver(name.Text):
-	case !f.prelude:
-		r.settled[name.Text] = true
-		maps.DeleteFunc(r.answers, func(question string, _ bool) bool {
-			return strings.HasPrefix(question, valuePrefix) && !isOwnGuard(name.Text)
-		})
-	case m == nil:
-	// The driver's own options and headers come after the program's options.
-	case r.Function(name.Text):
-		if r.ask(name.Text) {
-			delete(p.macros, name.Text)
-		} else {
-			r.settled[name.Text] = true
-		}
-	default:
-		m.overridable = true
-		if m.function {
-			p.doubt(name.Pos, "an option defines %.40s, which the driver may define again", name.Text)
-		}
-	}
-}
-
-// altersDriver reports whether a definition could put the program's code into
-// what the driver's macros expand to.
-func (p *preprocessor) altersDriver(name string, m *macro) bool {
-	r := p.reading
-	if hasAnyPrefix(name, "_cl_", "__builtin", "__pocl", "__clc") {
-		return true
-	}
-	compilersOwn := len(name) > 4 && strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") && name == strings.ToUpper(name)
-	if !compilersOwn && !strings.HasPrefix(name, "as_") && !r.Type(name) && !IsStandardConstant(name) {
-		return false
-	}
-	return slices.ContainsFunc(m.body, func(t Token) bool {
-		_, isParam := m.params[t.Text]
-		return t.Is("##") || t.Is("{") || t.Is("}") || t.Kind == Ident && !isParam &&
-			!r.Type(t.Text) && !IsStandardConstant(t.Text) && !strings.HasPrefix(t.Text, "as_") && !t.Is("unsigned") && !t.Is("signed")
-	})
-}
-
 // notePragma doubts every pragma that is not known to leave the meaning of the text alone.
 func (p *preprocessor) notePragma(pragma Token) {
 	if p.reading == nil {
@@ -171,81 +113,4 @@ func (p *preprocessor) notePragma(pragma Token) {
 		strings.HasSuffix(text, " begin ") {
 		p.doubt(pragma.Pos, "the effect of #pragma %.40s is not known", pragma.Text)
 	}
-}
-
-// passOverInert moves past a whole #if, whose first line has just been read, if
-// none of its branches can matter. That spares readings, whose number doubles
-// with each question. Such a group only enables extensions, refuses to compile,
-// or supplies a standard constant.
-func (p *preprocessor) passOverInert(f *file) bool {
-	l, t := *f.lexer, f.ahead
-	var supplied []string
-	tokens := 0
-	for depth := 1; depth > 0; {
-		if !t.Is("#") {
-			return false
-		}
-		var line []Token
-		for t = l.next(); !t.first; t = l.next() {
-			line = append(line, t)
-		}
-		tokens += len(line) + 1
-		if p.spend(f.ahead.Pos, len(line)+1); len(line) == 0 {
-			continue
-		}
-		switch line[0].Text {
-		case "if", "ifdef", "ifndef":
-			depth++
-		case "endif":
-			depth--
-		case "elif", "else", "error", "warning":
-		case "pragma":
-			if !strings.HasPrefix(Spell(line), "pragma OPENCL EXTENSION cl") || line[len(line)-1].Is("begin") {
-				return false
-			}
-		case "define":
-			if len(line) < 3 || !IsStandardConstant(line[1].Text) || p.reading.settled[line[1].Text] ||
-				p.macros[line[1].Text] != nil || !line[2].space || !isNumber(line[2:]) {
-				return false
-			}
-			supplied = append(supplied, line[1].Text)
-		default:
-			return false
-		}
-		if l.commentSpansLines {
-			return false
-		}
-	}
-	for range tokens {
-		p.advance(f)
-	}
-	maps.DeleteFunc(p.reading.answers, func(question string, _ bool) bool {
-		return slices.Contains(supplied, question) || len(supplied) > 0 && strings.HasPrefix(question, valuePrefix)
-	})
-	return true
-}
-
-// isNumber reports whether tokens are one number, or arithmetic on numbers in parentheses.
-func isNumber(tokens []Token) bool {
-	depth := 0
-	for i, t := range tokens {
-		switch {
-		case t.Is("("):
-			depth++
-		case t.Is(")"):
-			depth--
-		case t.Kind != Number && BinaryOp(t.Text) == 0:
-			return false
-		}
-		if depth <= 0 && i < len(tokens)-1 {
-			return false
-		}
-	}
-	return depth == 0 && (len(tokens) > 1 || tokens[0].Kind == Number)
-}
-
-// beginsOwnGuard reports whether "#ifndef name" is followed by its #define, as in an include guard.
-func (f *file) beginsOwnGuard(name string) bool {
-	l := *f.lexer
-	return isOwnGuard(name) && f.ahead.Is("#") && l.next().Is("define") && l.next().Is(name)
 }
