@@ -40,7 +40,7 @@ func (a *app) withBuilder(ctx context.Context, watcher *buildWatcher, run func(c
 	if err = errors.Join(err, tuner.Close()); err != nil {
 		return err
 	}
-	db, err := a.openDB(false) // whose Close brings Badger's record up to date
+	db, err := a.openDB(false) // whose Close brings the mirror up to date
 	if err != nil {
 		return err
 	}
