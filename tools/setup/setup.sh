@@ -81,7 +81,7 @@ headers)
 test)
 	apt_install e2fsprogs ffmpeg python3-opencv || say "the tests of real programs and of a power cut will be skipped"
 	apt_install gcc g++ libc6-dev binutils clang-format git cmake pkg-config dpkg-dev pocl-opencl-icd ocl-icd-opencl-dev \
-		opencl-headers oclgrind clblast-utils libclblast-dev python3-pyopencl python3-numpy chromium fonts-dejavu-core ||
+		opencl-headers oclgrind clblast-utils libclblast-dev python3-pyopencl python3-numpy chromium fonts-dejavu-core e2fsprogs mount ||
 		say "the tests that need what is missing will be skipped"
 	conda_install golangci-lint:golangci-lint=2.12 ruff:ruff=0.16 mypy:mypy tsc:typescript=5.9 weed:seaweedfs
 	;;

@@ -18,9 +18,9 @@ import (
 
 // An Engine is an [engine.Engine] on a directory.
 type Engine struct {
-	store  *store.Store
-	log    *engine.Log
-	folder folder
+	store      *store.Store
+	log        *engine.Log
+	background background
 
 	// FoldOnClose makes Close call Fold if the lock can be had promptly.
 	FoldOnClose bool
@@ -101,7 +101,7 @@ func (e *Engine) Usage() (u engine.Usage) {
 
 // Close implements [engine.Engine].
 func (e *Engine) Close() error {
-	if e.folder.close() {
+	if e.background.close() {
 		e.foldAtClose()
 		e.store.Close()
 	}

@@ -52,13 +52,13 @@ func (e *Engine) backlog(policy foldPolicy) (times int, generation uint64) {
 
 // afterWrite follows each write.
 func (e *Engine) afterWrite() {
-	e.folder.used.Store(true)
+	e.background.used.Store(true)
 	backlog, generation := e.backlog(whileRunning)
 	if backlog > 0 {
-		e.folder.start(func(ctx context.Context) { e.foldIfFree(ctx, whileRunning) })
+		e.background.start(func(ctx context.Context) { e.foldIfFree(ctx, whileRunning) })
 	}
 	if backlog > 1 {
-		e.folder.yield(generation)
+		e.background.yield(generation)
 	}
 }
 
@@ -87,13 +87,13 @@ func (e *Engine) warnOfFold(err error) {
 
 func (e *Engine) foldAtClose() {
 	deadline := time.Now().Add(closeBudget)
-	e.folder.stop(closeBudget / 4) // it may be deep in a merge, and the spool matters more
+	e.background.stop(closeBudget / 4) // it may be deep in a merge, and the spool matters more
 	switch {
 	case e.FoldOnClose:
 		wait, cancel := context.WithTimeout(context.Background(), promptly)
 		defer cancel()
 		e.warnOfFold(e.fold(wait, context.Background(), false))
-	case e.folder.used.Load():
+	case e.background.used.Load():
 		if backlog, _ := e.backlog(whileClosing); backlog == 0 {
 			return
 		}

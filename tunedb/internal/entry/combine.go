@@ -42,7 +42,7 @@ func Combine(mode Mode, key, earlier, later []byte) ([]byte, error) {
 		return combine(DecodePair, Pair.Join, earlier, later)
 	case kind == KindMiss && mode == Add:
 		return combine(DecodeRegister, addMisses, earlier, later)
-	case kind == KindFolded, mode == Under && kind != KindKernel:
+	case kind == KindRetired, mode == Under && kind != KindKernel:
 		return earlier, nil
 	}
 	return combine(DecodeRegister, Register.Join, earlier, later)

@@ -26,7 +26,7 @@ const (
 	KindPin          Kind = 'Q' // pair, dataset: a Register with the configuration
 	KindModelVersion Kind = 'V' // name: the model's Register without the model
 	KindCell         Kind = 'c' // pair, dataset, configuration, timer: a Cell
-	KindFolded       Kind = 'f' // name of a batch that this segment took in: nothing
+	KindRetired      Kind = 'f' // name of a batch or a mirror that this segment takes the place of: nothing
 	KindMiss         Kind = 'm' // pair, dataset: a Register with the description, ranked by count
 	KindReceipts     Kind = 'r' // remote: a Register with the names of its known batches
 	KindShared       Kind = 's' // remote, another key: which version of it the remote holds

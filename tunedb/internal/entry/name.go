@@ -30,7 +30,7 @@ func Name(key []byte) string {
 }
 
 // Portable reports whether a key means anything outside the segment that holds it.
-func Portable(key []byte) bool { return KindOf(key) != KindFolded }
+func Portable(key []byte) bool { return KindOf(key) != KindRetired }
 
 // ForgottenKey returns the key of the Register which says, unless it is empty,
 // that pulls leave out an origin. With no origin, it is the prefix of all those.

@@ -41,7 +41,7 @@ func Validate(key, value []byte) error {
 		}
 		_, err := DecodeRegister(value)
 		return err
-	case KindFolded:
+	case KindRetired:
 		return nil
 	default:
 		return fmt.Errorf("a key is of the unknown kind %q", byte(kind))

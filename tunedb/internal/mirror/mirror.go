@@ -86,7 +86,7 @@ func join(ctx context.Context, db *badger.DB, segments stack.Stack, empty bool) 
 	defer batch.Cancel()
 	scan := segments.Scan(nil)
 	for scan.Next() {
-		if entry.KindOf(scan.Key()) == entry.KindFolded {
+		if entry.KindOf(scan.Key()) == entry.KindRetired {
 			continue
 		}
 		var stored []byte

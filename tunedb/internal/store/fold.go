@@ -78,7 +78,7 @@ func (l *Lock) writeFolded(ctx context.Context, out io.Writer, names []string) e
 		mode = entry.Add
 	}
 	segments, missing := l.view.Snapshot(), l.store.segmentFault(l.view)
-	marks, err := foldedMarks(names)
+	marks, err := retiredMarks(names)
 	if err != nil {
 		return err
 	}
@@ -121,10 +121,10 @@ func (l *Lock) addToStored(segments stack.Stack, missing error, key, reports []b
 	return entry.Combine(entry.Add, key, stored, reports)
 }
 
-func foldedMarks(names []string) (*table.Table, error) {
-	return table.Build("the list of folded files", func(yield func(key, value []byte) bool) {
+func retiredMarks(names []string) (*table.Table, error) {
+	return table.Build("the list of retired files", func(yield func(key, value []byte) bool) {
 		for _, name := range names {
-			if !yield(entry.KindFolded.Key([]byte(name)), nil) {
+			if !yield(entry.KindRetired.Key([]byte(name)), nil) {
 				return
 			}
 		}

@@ -17,7 +17,7 @@ func (l *Lock) ReplaceSnapshot(ctx context.Context, entries *stack.Sorter) error
 	// A repair must not bring back from the mirror what is being removed. The
 	// segment names the mirror, so the rename that publishes one retires the other.
 	if id := l.store.Mirror().Identity(); id != "" {
-		entries.Add(entry.KindFolded.Key([]byte(id)), nil)
+		entries.Add(entry.KindRetired.Key([]byte(id)), nil)
 	} else if err := l.discardMirror(); err != nil { // it was interrupted
 		return err
 	}
@@ -33,7 +33,7 @@ func (l *Lock) commitWhole(ctx context.Context, entries *stack.Sorter) error {
 func (l *Lock) ReplaceAll(ctx context.Context, entries *stack.Sorter) error {
 	emptying := entries.Empty()
 	for _, name := range l.view.pending {
-		entries.Add(entry.KindFolded.Key([]byte(name)), nil)
+		entries.Add(entry.KindRetired.Key([]byte(name)), nil)
 	}
 	err := l.ReplaceSnapshot(ctx, entries)
 	if emptying && err != nil && ctx.Err() == nil && l.Held() == nil {

@@ -254,7 +254,7 @@ func (v *View) retires(name string) bool {
 	if newest == nil {
 		return false
 	}
-	mark, _ := newest.Get(entry.KindFolded.Key([]byte(name))) // damage shows when the data is read
+	mark, _ := newest.Get(entry.KindRetired.Key([]byte(name))) // damage shows when the data is read
 	return mark != nil
 }
 

@@ -15,8 +15,8 @@ const (
 	maxPauses = 10
 )
 
-// A folder runs a handle's folds in the background, one at a time.
-type folder struct {
+// A background runs a handle's folds in the background, one at a time.
+type background struct {
 	used atomic.Bool // the handle has written
 
 	mu     sync.Mutex
@@ -28,56 +28,56 @@ type folder struct {
 	pauses     int    // since that generation came
 }
 
-// start starts a fold, unless one is running or the folder is closed.
-func (f *folder) start(fold func(context.Context)) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.closed || f.done != nil {
+// start starts a fold, unless one is running or it is closed.
+func (b *background) start(fold func(context.Context)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed || b.done != nil {
 		return
 	}
 	var ctx context.Context
-	ctx, f.cancel = context.WithCancel(context.Background())
-	f.done = make(chan struct{})
+	ctx, b.cancel = context.WithCancel(context.Background())
+	b.done = make(chan struct{})
 	go func() {
 		fold(ctx)
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.cancel()
-		close(f.done)
-		f.done = nil
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.cancel()
+		close(b.done)
+		b.done = nil
 	}()
 }
 
 // yield slows a writer that is outrunning the folds, its own or another
 // process's. Each write costs more as the spool grows, so writers that never
 // gave way would take ever more of the processor from the one that folds.
-func (f *folder) yield(generation uint64) {
-	f.mu.Lock()
-	if f.generation != generation {
-		f.generation, f.pauses = generation, 0
+func (b *background) yield(generation uint64) {
+	b.mu.Lock()
+	if b.generation != generation {
+		b.generation, b.pauses = generation, 0
 	}
-	f.pauses++
-	pause := f.pauses <= maxPauses
-	f.mu.Unlock()
+	b.pauses++
+	pause := b.pauses <= maxPauses
+	b.mu.Unlock()
 	if pause {
 		time.Sleep(writerPause)
 	}
 }
 
 // close keeps further folds from starting. It reports true the first time.
-func (f *folder) close() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	first := !f.closed
-	f.closed = true
+func (b *background) close() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	first := !b.closed
+	b.closed = true
 	return first
 }
 
 // stop ends a running fold, after a grace in which it may finish.
-func (f *folder) stop(grace time.Duration) {
-	f.mu.Lock()
-	done, cancel := f.done, f.cancel
-	f.mu.Unlock()
+func (b *background) stop(grace time.Duration) {
+	b.mu.Lock()
+	done, cancel := b.done, b.cancel
+	b.mu.Unlock()
 	if done != nil {
 		defer time.AfterFunc(grace, cancel).Stop()
 		<-done
