@@ -9,6 +9,9 @@
 // A host that launches for itself, say because its candidates are different
 // programs, hands its events to [Queue.Track].
 //
+// A [Mapper] chooses among devices, such as a CPU and a GPU, from the bytes that
+// the host says a call must move.
+//
 // Hazards:
 //
 //   - Every launch runs once, on the host's own data, and its output is not

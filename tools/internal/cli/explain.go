@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl/clc"
+	"github.com/tunedb/tunedb/opencl/cltune"
 	"github.com/tunedb/tunedb/tools/internal/layer"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -20,6 +22,7 @@ import (
 
 func explainCommand(a *app) *cobra.Command {
 	var f questionFlags
+	var mapping mappingFlags
 	var top int
 	cmd := &cobra.Command{
 		Use:   "explain --kernel NAME",
@@ -34,16 +37,22 @@ func explainCommand(a *app) *cobra.Command {
 			if top > 0 {
 				x.Ranking, x.Excluded = x.Ranking[:min(top, len(x.Ranking))], x.Excluded[:min(top, len(x.Excluded))]
 			}
+			sums, err := mapping.sums(a, f)
+			if err != nil {
+				return err
+			}
 			if f.asJSON {
 				return a.printJSON(struct {
 					lookup.Explanation
 					layer.Verdict
-				}{x, verdict})
+					Devices cltune.Sums `json:"devices,omitempty"`
+				}{x, verdict, sums})
 			}
-			return printExplanation(a.out, &x, verdict)
+			return errors.Join(printExplanation(a.out, &x, verdict), printSums(a.out, sums))
 		},
 	}
 	f.register(a, cmd)
+	mapping.register(cmd)
 	cmd.Flags().IntVar(&top, "top", 8, "show this `many` candidates; 0 shows all")
 	return cmd
 }
