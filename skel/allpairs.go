@@ -50,20 +50,22 @@ func (p *AllPairs[X, Y, Out]) Apply(dst *Matrix[Out], x *Matrix[X], y *Matrix[Y]
 }
 
 func (p *AllPairs[X, Y, Out]) apply(out, x, y *content, extras []any) error {
-	layout := x.rt.layout(x.distribution, out.shape)
-	c, err := x.rt.bind(p.f, gen.Spec{Kind: p.kind, Combine: p.combine, X: x.input, Y: y.input, Out: out.input.Type}, layout, extras)
+	c, err := x.rt.newCall(p.f, gen.Spec{Kind: p.kind, Combine: p.combine, X: x.input, Y: y.input, Out: out.input.Type}, extras)
 	if err != nil {
 		return err
 	}
-	xs, err := x.read(layout)
-	if err != nil {
-		return err
-	}
-	ys, err := y.read(array.Whole(y.rows, layout.Devices()...))
-	if err != nil {
-		return err
-	}
-	return c.write(out, array.Overwrite{Layout: layout, Fresh: out == x || out == y}, func(i int, buffer *engine.Buffer) error {
-		return layout[i].Device.AllPairs(c.parts[i], buffer, xs[i], ys[i], layout[i].Held.Len(), out.columns, x.columns, p.identity)
+	j := job{distribution: x.distribution, shape: out.shape, dataset: engine.PairsDataset(out.rows, out.columns, x.columns), x: x, y: y, out: out}
+	return c.run(j, func(layout array.Layout) error {
+		xs, err := x.read(layout)
+		if err != nil {
+			return err
+		}
+		ys, err := y.read(array.Whole(y.rows, layout.Devices()...))
+		if err != nil {
+			return err
+		}
+		return c.write(out, array.Overwrite{Layout: layout, Fresh: out == x || out == y}, func(i int, buffer *engine.Buffer) error {
+			return layout[i].Device.AllPairs(c.parts[i], buffer, xs[i], ys[i], layout[i].Held.Len(), out.columns, x.columns, p.identity)
+		})
 	})
 }

@@ -19,6 +19,13 @@ var (
 const (
 	pairsDepth = 4 // so little that writing the result bounds AllPairs
 	fivePoints = "0.2f * (at(x,0,0) + at(x,-1,0) + at(x,1,0) + at(x,0,-1) + at(x,0,1))"
+	boxMean    = `float box(Window w) {
+		float sum = 0;
+		for (int dy = -1; dy <= 1; dy++)
+			for (int dx = -1; dx <= 1; dx++)
+				sum += at(w, dx, dy);
+		return sum * (1.0f / 9);
+	}`
 )
 
 // A workload is a skeleton over float32 containers of one size.
@@ -56,14 +63,7 @@ var workloads = []workload{
 		return func() error { return s.Apply(dst, x) }
 	}},
 	{"MapOverlap", 2, 2, func(rt *Runtime, values []float32) func() error {
-		const box = `float box(Window w) {
-			float sum = 0;
-			for (int dy = -1; dy <= 1; dy++)
-				for (int dx = -1; dx <= 1; dx++)
-					sum += at(w, dx, dy);
-			return sum * (1.0f / 9);
-		}`
-		m, x, dst := NewMapOverlap[float32, float32](box, 1, Constant[float32](0)), benchMatrix(rt, values), &Matrix[float32]{}
+		m, x, dst := NewMapOverlap[float32, float32](boxMean, 1, Constant[float32](0)), benchMatrix(rt, values), &Matrix[float32]{}
 		return func() error { return m.Apply(dst, x) }
 	}},
 	{"AllPairs", 1, 2, func(rt *Runtime, values []float32) func() error {

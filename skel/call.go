@@ -10,32 +10,31 @@ import (
 	"github.com/tunedb/tunedb/skel/internal/array"
 	"github.com/tunedb/tunedb/skel/internal/engine"
 	"github.com/tunedb/tunedb/skel/internal/gen"
+	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// A call is a skeleton with its extra arguments, placed on the devices of a layout.
+// A call is a skeleton with its arguments.
 type call struct {
 	function
-	parts      []engine.Call // one for each part of the layout
+	spec       gen.Spec
+	extras     []any         // sized numbers, and contents
 	containers []*content    // those among the extras
+	parts      []engine.Call // one for each part of the layout, once it is bound
 }
 
-// bind checks the extra arguments, and copies the containers among them to each
-// device of the layout.
-func (rt *Runtime) bind(f function, spec gen.Spec, layout array.Layout, extras []any) (*call, error) {
+// newCall checks the extra arguments.
+func (rt *Runtime) newCall(f function, spec gen.Spec, extras []any) (*call, error) {
 	if len(extras) > gen.MaxExtras {
 		return nil, fmt.Errorf("%d extra arguments are more than the limit of %d", len(extras), gen.MaxExtras)
 	}
 	spec.Function = f.text
-	c := &call{function: f, parts: make([]engine.Call, len(layout))}
-	for i := range c.parts {
-		c.parts[i] = engine.Call{Spec: &spec, Extras: make([]any, len(extras))}
-	}
+	c := &call{function: f, spec: spec}
 	for k, extra := range extras {
 		var err error
 		if container, isContainer := extra.(operand); isContainer {
-			spec.Extras[k], err = c.bindContainer(rt, k, container.content(), layout)
+			c.spec.Extras[k], err = c.addContainer(rt, container.content())
 		} else {
-			spec.Extras[k], err = c.bindScalar(k, extra)
+			c.spec.Extras[k], err = c.addScalar(extra)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("extra argument %d: %w", k+1, err)
@@ -44,22 +43,18 @@ func (rt *Runtime) bind(f function, spec gen.Spec, layout array.Layout, extras [
 	return c, nil
 }
 
-func (c *call) bindContainer(rt *Runtime, k int, container *content, layout array.Layout) (gen.Extra, error) {
+func (c *call) addContainer(rt *Runtime, container *content) (gen.Extra, error) {
 	if err := rt.owns(container); err != nil {
 		return gen.Extra{}, err
 	}
 	if container.array == nil {
 		return gen.Extra{}, errors.New("an index container has no memory to point to")
 	}
-	buffers, err := container.read(array.Whole(container.units(), layout.Devices()...))
-	for i, buffer := range buffers {
-		c.parts[i].Extras[k] = buffer
-	}
-	c.containers = append(c.containers, container)
-	return gen.Extra{Type: container.input.Name, Pointer: true}, err
+	c.extras, c.containers = append(c.extras, container), append(c.containers, container)
+	return gen.Extra{Type: container.input.Name, Pointer: true}, nil
 }
 
-func (c *call) bindScalar(k int, value any) (gen.Extra, error) {
+func (c *call) addScalar(value any) (gen.Extra, error) {
 	if n, isInt := value.(int); isInt {
 		if n < math.MinInt32 || n > math.MaxInt32 {
 			return gen.Extra{}, fmt.Errorf("%d does not fit an OpenCL int; pass an int64", n)
@@ -70,16 +65,62 @@ func (c *call) bindScalar(k int, value any) (gen.Extra, error) {
 	if name == "" {
 		return gen.Extra{}, fmt.Errorf("a %T is not a sized number, a *Vector or a *Matrix", value)
 	}
-	for i := range c.parts {
-		c.parts[i].Extras[k] = value
-	}
+	c.extras = append(c.extras, value)
 	return gen.Extra{Type: name}, nil
 }
 
-// write runs launch for each part of out, and blames the function for its mistakes.
+// bind copies the containers among the extras to each device of a layout.
+func (c *call) bind(layout array.Layout) error {
+	c.parts = make([]engine.Call, len(layout))
+	for i := range c.parts {
+		c.parts[i] = engine.Call{Spec: &c.spec, Extras: slices.Clone(c.extras)}
+	}
+	for k, extra := range c.extras {
+		container, isContainer := extra.(*content)
+		if !isContainer {
+			continue
+		}
+		buffers, err := container.read(array.Whole(container.units(), layout.Devices()...))
+		if err != nil {
+			return fmt.Errorf("extra argument %d: %w", k+1, err)
+		}
+		for i, buffer := range buffers {
+			c.parts[i].Extras[k] = buffer
+		}
+	}
+	return nil
+}
+
+// A job is what decides where a call runs.
+type job struct {
+	distribution Distribution
+	shape        shape // that is spread over the devices
+	dataset      tune.Dataset
+	x, y, out    *content // y may be nil
+	following    int      // calls that are known to come next on the result
+}
+
+// run binds the call to its layout and calls launch. If the runtime chooses the
+// device, and that fails, it does so again for another.
+func (c *call) run(j job, launch func(array.Layout) error) error {
+	rt := j.x.rt
+	on := func(layout array.Layout) error {
+		if err := c.bind(layout); err != nil {
+			return err
+		}
+		return launch(layout)
+	}
+	if rt.chooser != nil && j.distribution.kind == inBlocks && j.shape.len() > 0 {
+		return c.blame(rt.chooser.run(c, j, on))
+	}
+	j.out.chain = nil
+	return c.blame(on(rt.layout(j.distribution, j.shape)))
+}
+
+// write runs launch for each part of out.
 func (c *call) write(out *content, o array.Overwrite, launch func(i int, out *engine.Buffer) error) error {
 	o.Fresh = o.Fresh || slices.Contains(c.containers, out)
-	return c.blame(out.array.Write(o, launch))
+	return out.array.Write(o, launch)
 }
 
 func (rt *Runtime) owns(c *content) error {

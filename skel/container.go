@@ -41,15 +41,10 @@ func (s *stored[T]) Values() (values []T, err error) {
 }
 
 func valuesOf[T Scalar](c *content) ([]T, error) {
-	if err := c.rt.wait(); err != nil {
-		return nil, err
-	}
-	host, err := c.array.Host()
-	if err != nil {
-		return nil, err
-	}
 	values := make([]T, c.len())
-	copy(bytesOf(values), host)
+	if err := c.copyTo(bytesOf(values)); err != nil {
+		return nil, err
+	}
 	return values, nil
 }
 
@@ -59,7 +54,7 @@ func (s *stored[T]) Set(values []T) error {
 		if len(values) != s.c.len() {
 			return fmt.Errorf("%w: %d values for %v", ErrShape, len(values), s.c.shape)
 		}
-		s.c.array.Set(bytes.Clone(bytesOf(values)))
+		s.c.set(bytes.Clone(bytesOf(values)))
 		return nil
 	})
 }

@@ -15,9 +15,11 @@ import (
 var increment = NewMap[uint32, uint32]("x + 1")
 
 // watch sums, from now on, the bytes of each kind of transfer and counts the builds.
+// It makes a CPU copy as a GPU does, so call it before the runtime has buffers.
 func watch(rt *Runtime) map[opencl.Op]int {
 	seen := map[opencl.Op]int{}
 	for _, device := range rt.devices {
+		device.InPlace = false
 		device.Queue().Context().Observe(func(a opencl.Activity) {
 			if seen[a.Op] += a.Bytes; a.Op == opencl.OpBuild {
 				seen[a.Op]++
@@ -65,8 +67,9 @@ func TestIterationMovesOnlyHalos(t *testing.T) {
 	const rows, columns, iterations = 100, 50, 10
 	x := must(NewMatrix[uint32](rt, rows, columns, nil))
 	stencil := NewStencil(hashSource, uneven, NearestInitial[uint32]())
-	ok(t, stencil.Apply(x, x, uint32(31)))
 	seen := watch(rt)
+	ok(t, stencil.Apply(x, x, uint32(31)))
+	clear(seen)
 	ok(t, stencil.Iterate(x, x, iterations, uint32(31)))
 	if want := iterations * 2 * uneven.South * columns * 4; seen[opencl.OpRead] != want || seen[opencl.OpWrite] != want {
 		t.Errorf("moved %v, want %d bytes each way", seen, want)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 
+	"github.com/tunedb/tunedb/opencl/cltune"
 	"github.com/tunedb/tunedb/skel/internal/array"
 	"github.com/tunedb/tunedb/skel/internal/engine"
 	"github.com/tunedb/tunedb/skel/internal/gen"
@@ -24,8 +25,9 @@ type content struct {
 	rt *Runtime
 	shape
 	input        gen.Input
-	array        *array.Array // nil for an index container
-	distribution Distribution // guarded by rt.mu
+	array        *array.Array  // nil for an index container
+	distribution Distribution  // guarded by rt.mu
+	chain        *cltune.Chain // of the calls that have used these elements, if the runtime chooses
 }
 
 // newContent returns a stored content that takes over host, which is nil for zeros.
@@ -79,6 +81,24 @@ func (c *content) use(operation string, f func() error) error {
 		return failed(operation, err)
 	}
 	return c.rt.locked(operation, f)
+}
+
+// set replaces the elements. It takes over host.
+func (c *content) set(host []byte) {
+	c.array.Set(host)
+	c.chain = nil
+}
+
+// copyTo waits for queued work, and fills into, which holds zeros, with the elements.
+func (c *content) copyTo(into []byte) error {
+	if err := c.rt.wait(); err != nil {
+		return err
+	}
+	if chooser := c.rt.chooser; chooser != nil {
+		chooser.downloading = c.chain
+		defer func() { chooser.downloading = nil }()
+	}
+	return c.array.CopyTo(into)
 }
 
 // read returns a buffer for each part of a layout; an index container's are nil.

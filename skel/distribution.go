@@ -29,7 +29,7 @@ func Single(device int) Distribution { return Distribution{kind: onOne, device: 
 func Copy() Distribution { return Distribution{kind: onAll} }
 
 // Block gives each device a run of a vector's elements or a matrix's rows, in
-// proportion to its speed.
+// proportion to its speed. With [Options].ChooseDevice, it leaves the device to the runtime.
 func Block() Distribution { return Distribution{} }
 
 // Overlap is [Block] where each device also holds a halo of that many elements

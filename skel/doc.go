@@ -7,6 +7,10 @@
 // on the device until you ask for its Values. The skeletons are [Map], [Zip],
 // [Reduce], [Scan], [MapOverlap], [Stencil] with [Sequence], and [AllPairs].
 //
+// A runtime splits each call among its devices. With [Options].ChooseDevice it
+// runs each on the one that is expected to be fastest, transfers included, and
+// [Runtime.Explain] shows why.
+//
 // # Functions
 //
 // A function is an expression, in which the inputs are x and y and any extra

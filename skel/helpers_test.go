@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/tunedb/tunedb/internal/cltest"
@@ -18,7 +19,11 @@ import (
 
 func TestMain(m *testing.M) {
 	if os.Getenv("POCL_DEVICES") == "" {
-		os.Setenv("POCL_DEVICES", "pthread pthread")
+		os.Setenv("POCL_DEVICES", "basic pthread pthread")
+	}
+	// PoCL lists its device of one thread first, and only the choice of a device needs that.
+	if device, err := opencl.Select(""); err == nil && device.Describe().Type == "cpu" && os.Getenv("TUNEDB_TEST_DEVICE") == "" {
+		os.Setenv("TUNEDB_TEST_DEVICE", strconv.Itoa(len(must(opencl.Devices()))-1))
 	}
 	dir := must(os.MkdirTemp("", "skel"))
 	defer os.RemoveAll(dir)
@@ -76,7 +81,7 @@ func open(tb testing.TB) *Runtime { return openWith(tb, Options{}) }
 
 func twoDevices(tb testing.TB) []*opencl.Device {
 	first := cltest.Device(tb)
-	for _, other := range must(opencl.Devices()) {
+	for _, other := range slices.Backward(must(opencl.Devices())) {
 		if other.Handle() != first.Handle() {
 			return []*opencl.Device{first, other}
 		}
@@ -117,6 +122,9 @@ func everywhere(t *testing.T, spec gen.Spec, property func(*rapid.T, *Runtime)) 
 		})
 	}
 	for _, c := range configs {
+		if device.Type == "cpu" && spec.Kind == gen.ZipReduce {
+			c.Items = min(c.Items, 8) // PoCL takes three times as long to compile 16
+		}
 		t.Run(spec.Params(c).String(), func(t *testing.T) { check(t, restrict(open(t), c)) })
 	}
 }

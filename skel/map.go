@@ -6,6 +6,7 @@ import (
 	"github.com/tunedb/tunedb/skel/internal/array"
 	"github.com/tunedb/tunedb/skel/internal/engine"
 	"github.com/tunedb/tunedb/skel/internal/gen"
+	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
 // A Map applies a function to each element.
@@ -50,23 +51,25 @@ func (z *Zip[X, Y, Out]) Apply(dst Container[Out], x Source[X], y Source[Y], ext
 // costs less than exchanging them.
 func elementwise[Out Scalar](f function, spec gen.Spec, dst Container[Out], x, y *content, extras []any) error {
 	return produce(x.rt, dst, x.shape, x.distribution, func(out *content) error {
-		layout := x.rt.layout(x.distribution, x.shape)
 		spec.Out = out.input.Type
-		c, err := x.rt.bind(f, spec, layout, extras)
+		c, err := x.rt.newCall(f, spec, extras)
 		if err != nil {
 			return err
 		}
-		xs, err := x.read(layout)
-		if err != nil {
-			return err
-		}
-		ys, err := y.read(layout)
-		if err != nil {
-			return err
-		}
-		return c.write(out, array.Overwrite{Layout: layout}, func(i int, buffer *engine.Buffer) error {
-			held := layout[i].Held
-			return layout[i].Device.Map(c.parts[i], buffer, xs[i], ys[i], held.Len()*x.unitLen(), held.Lo*x.unitLen(), x.columns)
+		j := job{distribution: x.distribution, shape: x.shape, dataset: tune.Grid(x.len()), x: x, y: y, out: out}
+		return c.run(j, func(layout array.Layout) error {
+			xs, err := x.read(layout)
+			if err != nil {
+				return err
+			}
+			ys, err := y.read(layout)
+			if err != nil {
+				return err
+			}
+			return c.write(out, array.Overwrite{Layout: layout}, func(i int, buffer *engine.Buffer) error {
+				held := layout[i].Held
+				return layout[i].Device.Map(c.parts[i], buffer, xs[i], ys[i], held.Len()*x.unitLen(), held.Lo*x.unitLen(), x.columns)
+			})
 		})
 	})
 }

@@ -21,7 +21,7 @@ func (m *MapOverlap[X, Out]) Apply(dst Container[Out], x Container[X], extras ..
 		}
 		d := in.distribution.withHalo(max(halo, in.distribution.halo))
 		return produce(in.rt, dst, in.shape, d, func(out *content) error {
-			return m.apply(out, in, in, in.rt.layout(d, in.shape), extras)
+			return m.apply(out, in, in, d, extras, 0)
 		})
 	})
 }

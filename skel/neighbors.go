@@ -56,9 +56,8 @@ func (n *neighborhood[T]) halo(s shape) (int, error) {
 	return max(b.West, b.East), nil
 }
 
-// apply computes out from in. Each device takes what it holds for the whole
-// container, which is wrong only in its halo.
-func (n *neighborhood[T]) apply(out, in, initial *content, layout array.Layout, extras []any) error {
+// apply computes out from in, as a step that the given number of others follow.
+func (n *neighborhood[T]) apply(out, in, initial *content, d Distribution, extras []any, following int) error {
 	spec := gen.Spec{Kind: n.kind, X: in.input, Out: out.input.Type, Borders: gen.Borders(n.borders), Edge: n.edge.kind, Flat: !in.matrix}
 	if spec.Flat {
 		spec.Borders.North, spec.Borders.South = 0, 0
@@ -66,10 +65,17 @@ func (n *neighborhood[T]) apply(out, in, initial *content, layout array.Layout, 
 	if n.edge.kind != gen.NearestInitial {
 		initial = nil
 	}
-	c, err := in.rt.bind(n.f, spec, layout, extras)
+	c, err := in.rt.newCall(n.f, spec, extras)
 	if err != nil {
 		return err
 	}
+	j := job{distribution: d, shape: in.shape, dataset: engine.StencilDataset(&spec, in.columns, in.rows), x: in, y: initial, out: out, following: following}
+	return c.run(j, func(layout array.Layout) error { return n.launch(c, layout, out, in, initial) })
+}
+
+// launch lets each device take what it holds for the whole container, which is
+// wrong only in its halo.
+func (n *neighborhood[T]) launch(c *call, layout array.Layout, out, in, initial *content) error {
 	ins, err := in.read(layout)
 	if err != nil {
 		return err
@@ -82,7 +88,7 @@ func (n *neighborhood[T]) apply(out, in, initial *content, layout array.Layout, 
 	return c.write(out, overwrite, func(i int, buffer *engine.Buffer) error {
 		held := layout[i].Held
 		grid := engine.Grid{In: ins[i], Initial: initials[i], Fill: n.edge.fill, Columns: in.columns, Rows: held.Len(), FirstRow: held.Lo}
-		if spec.Flat {
+		if c.spec.Flat {
 			grid.Columns, grid.Rows, grid.FirstColumn, grid.FirstRow = held.Len(), 1, held.Lo, 0
 		}
 		return layout[i].Device.Stencil(c.parts[i], buffer, grid)

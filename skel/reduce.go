@@ -4,15 +4,16 @@ import (
 	"github.com/tunedb/tunedb/skel/internal/array"
 	"github.com/tunedb/tunedb/skel/internal/engine"
 	"github.com/tunedb/tunedb/skel/internal/gen"
+	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
 // A Reduce combines all elements in order, a matrix's row by row.
-type Reduce[T Scalar] struct{ fold[T] }
+type Reduce[T Scalar] struct{ operator[T] }
 
 // NewReduce returns the reduction with an operator of x and y, which must be
 // associative and need not commute. Its identity is the result for no elements.
-func NewReduce[T Scalar](operator string, identity T) *Reduce[T] {
-	return &Reduce[T]{fold[T]{newFunction(operator), identity}}
+func NewReduce[T Scalar](op string, identity T) *Reduce[T] {
+	return &Reduce[T]{operator[T]{newFunction(op), identity}}
 }
 
 // Apply waits for the combination of x's elements, and returns it.
@@ -45,50 +46,52 @@ func (r *Reduce[T]) Into(dst *Vector[T], x Container[T], extras ...any) error {
 	})
 }
 
-// A fold is the operator of a Reduce or a Scan.
-type fold[T Scalar] struct {
+// An operator is that of a Reduce or a Scan, with its identity.
+type operator[T Scalar] struct {
 	f        function
 	identity T
 }
 
-func (f fold[T]) spec(kind gen.Kind) gen.Spec {
-	return gen.Spec{Kind: kind, X: gen.Input{Type: typeOf[T]()}, Out: typeOf[T]()}
+// newCall returns the call of a Reduce or a Scan, and its job.
+func (o operator[T]) newCall(kind gen.Kind, out, in *content, extras []any) (*call, job, error) {
+	c, err := in.rt.newCall(o.f, gen.Spec{Kind: kind, X: in.input, Out: in.input.Type}, extras)
+	return c, job{distribution: in.distribution.withHalo(0), shape: in.shape, dataset: tune.Grid(in.len()), x: in, out: out}, err
 }
 
-func (f fold[T]) reduce(out, in *content, extras []any) error {
-	layout := in.rt.layout(in.distribution.withHalo(0), in.shape)
-	if len(layout) > 1 && in.distribution.kind == inBlocks {
-		totals, err := f.totals(in, layout, extras)
+func (o operator[T]) reduce(out, in *content, extras []any) error {
+	c, j, err := o.newCall(gen.Reduce, out, in, extras)
+	if err != nil {
+		return err
+	}
+	return c.run(j, func(layout array.Layout) error {
+		if len(layout) == 0 {
+			out.set(bytesOf([]T{o.identity}))
+			return nil
+		}
+		if len(layout) > 1 && in.distribution.kind == inBlocks {
+			totals, err := o.totals(c, in, layout)
+			if err != nil {
+				return err
+			}
+			defer totals.array.Set(nil)
+			return o.reduce(out, totals, extras)
+		}
+		ins, err := in.read(layout)
 		if err != nil {
 			return err
 		}
-		defer totals.array.Set(nil)
-		return f.reduce(out, totals, extras)
-	}
-	c, err := in.rt.bind(f.f, f.spec(gen.Reduce), layout, extras)
-	if err != nil {
-		return err
-	}
-	if len(layout) == 0 {
-		out.array.Set(bytesOf([]T{f.identity}))
-		return nil
-	}
-	ins, err := in.read(layout)
-	if err != nil {
-		return err
-	}
-	device := layout[0].Device
-	return c.write(out, array.Overwrite{Layout: array.Whole(1, device), Fresh: out == in}, func(_ int, buffer *engine.Buffer) error {
-		return device.Reduce(c.parts[0], buffer, ins[0], in.len(), f.identity)
+		device := layout[0].Device
+		return c.write(out, array.Overwrite{Layout: array.Whole(1, device), Fresh: out == in}, func(_ int, buffer *engine.Buffer) error {
+			return device.Reduce(c.parts[0], buffer, ins[0], in.len(), o.identity)
+		})
 	})
 }
 
-// totals returns a scratch vector with the combination of each block, for use on one device.
-func (f fold[T]) totals(in *content, blocks array.Layout, extras []any) (*content, error) {
-	c, err := in.rt.bind(f.f, f.spec(gen.Reduce), blocks, extras)
-	if err != nil {
-		return nil, err
-	}
+// totals returns a scratch vector with the combination of each block, for use on
+// one device. The call is that of a Reduce or a Scan, bound to the blocks.
+func (o operator[T]) totals(c *call, in *content, blocks array.Layout) (*content, error) {
+	spec := c.spec
+	spec.Kind = gen.Reduce
 	ins, err := in.read(blocks)
 	if err != nil {
 		return nil, err
@@ -101,6 +104,6 @@ func (f fold[T]) totals(in *content, blocks array.Layout, extras []any) (*conten
 		oneEach[i] = array.Part{Device: block.Device, Own: own, Held: own}
 	}
 	return totals, c.write(totals, array.Overwrite{Layout: oneEach}, func(i int, buffer *engine.Buffer) error {
-		return blocks[i].Device.Reduce(c.parts[i], buffer, ins[i], blocks[i].Own.Len()*in.unitLen(), f.identity)
+		return blocks[i].Device.Reduce(engine.Call{Spec: &spec, Extras: c.parts[i].Extras}, buffer, ins[i], blocks[i].Own.Len()*in.unitLen(), o.identity)
 	})
 }

@@ -18,8 +18,12 @@ var ErrClosed = errors.New("skel: the runtime is closed")
 // Options configure a [Runtime]. The zero value is ready to use.
 type Options struct {
 	// Devices are the devices to run on. With none, it is the first GPU, or
-	// else the first device.
+	// else the first device; or with ChooseDevice, all that can be opened.
 	Devices []*opencl.Device
+	// ChooseDevice runs each call whole on the device that is expected to be
+	// fastest, transfers included, in place of splitting it among the devices.
+	// [Single] and [Copy] still say where a container's calls run.
+	ChooseDevice bool
 	// Speeds are the devices' relative speeds, by which blocks are split. With
 	// none, Open measures them.
 	Speeds []float64
@@ -35,6 +39,7 @@ type Runtime struct {
 
 	mu      sync.Mutex       // guards the devices and the containers' contents
 	devices []*engine.Device // nil once closed
+	chooser *chooser         // nil unless it chooses a device for each call
 }
 
 // Open returns a runtime, which the caller closes.
@@ -47,12 +52,14 @@ func Open(o Options) (*Runtime, error) {
 }
 
 func (rt *Runtime) open(o Options) (err error) {
-	if len(o.Devices) == 0 {
-		device, err := opencl.Select("")
-		if err != nil {
+	if o.ChooseDevice && len(o.Speeds) > 0 {
+		return errors.New("a runtime that chooses devices splits nothing, and takes no speeds")
+	}
+	named := len(o.Devices) > 0
+	if !named {
+		if o.Devices, err = defaultDevices(o.ChooseDevice); err != nil {
 			return err
 		}
-		o.Devices = []*opencl.Device{device}
 	}
 	if slices.Contains(o.Devices, nil) {
 		return errors.New("a device is nil")
@@ -64,11 +71,19 @@ func (rt *Runtime) open(o Options) (err error) {
 		rt.ownTuner = o.Tuner
 	}
 	for _, device := range o.Devices {
-		opened, err := engine.Open(device, o.Tuner)
-		if err != nil {
-			return err
+		opened, failure := engine.Open(device, o.Tuner)
+		if err = errors.Join(err, failure); failure == nil {
+			rt.devices = append(rt.devices, opened)
 		}
-		rt.devices = append(rt.devices, opened)
+	}
+	if err != nil && (named || len(rt.devices) == 0) {
+		return err
+	}
+	if o.ChooseDevice {
+		rt.shares = make([]float64, len(rt.devices))
+		rt.shares[0] = 1
+		rt.chooser, err = newChooser(o.Tuner, rt.devices)
+		return err
 	}
 	if len(o.Speeds) == 0 {
 		if o.Speeds, err = measure(rt.devices); err != nil {
@@ -80,6 +95,14 @@ func (rt *Runtime) open(o Options) (err error) {
 	}
 	rt.shares, err = sharesOf(o.Speeds)
 	return err
+}
+
+func defaultDevices(all bool) ([]*opencl.Device, error) {
+	if all {
+		return opencl.Devices()
+	}
+	device, err := opencl.Select("")
+	return []*opencl.Device{device}, err
 }
 
 func measure(devices []*engine.Device) (speeds []float64, err error) {
@@ -110,6 +133,7 @@ func sharesOf(speeds []float64) ([]float64, error) {
 }
 
 // Shares returns the part of a block distribution that each device gets.
+// It means nothing for a runtime that chooses devices.
 func (rt *Runtime) Shares() []float64 { return slices.Clone(rt.shares) }
 
 // Wait waits until all queued work has ended, and reports any failure in it.

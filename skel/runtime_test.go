@@ -73,6 +73,7 @@ func TestBlocksFollowTheSpeeds(t *testing.T) {
 	x := NewVector(rt, make([]uint32, 1000))
 	var uploads []int
 	for _, device := range rt.devices {
+		device.InPlace = false
 		device.Queue().Context().Observe(func(a opencl.Activity) {
 			if a.Op == opencl.OpWrite {
 				uploads = append(uploads, a.Bytes/4)
@@ -98,6 +99,7 @@ func TestBadOptions(t *testing.T) {
 		"a device is nil":      {Devices: []*opencl.Device{nil}},
 		"2 speeds for 1":       {Devices: one, Speeds: []float64{1, 1}},
 		"the speed 0 is not":   {Devices: one, Speeds: []float64{0}},
+		"takes no speeds":      {Devices: one, Speeds: []float64{1}, ChooseDevice: true},
 		"the speed NaN is not": {Devices: one, Speeds: []float64{math.NaN()}},
 	} {
 		if _, err := Open(o); err == nil || !strings.Contains(err.Error(), want) {

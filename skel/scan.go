@@ -9,12 +9,12 @@ import (
 )
 
 // A Scan combines each prefix of the elements, a matrix's row by row.
-type Scan[T Scalar] struct{ fold[T] }
+type Scan[T Scalar] struct{ operator[T] }
 
 // NewScan returns the scan with an operator of x and y, which must be
 // associative and need not commute, and its identity.
-func NewScan[T Scalar](operator string, identity T) *Scan[T] {
-	return &Scan[T]{fold[T]{newFunction(operator), identity}}
+func NewScan[T Scalar](op string, identity T) *Scan[T] {
+	return &Scan[T]{operator[T]{newFunction(op), identity}}
 }
 
 // Inclusive sets dst[i] to the combination of x[0] to x[i].
@@ -36,31 +36,32 @@ func (s *Scan[T]) apply(dst Container[T], in *content, exclusive bool, extras []
 }
 
 func (s *Scan[T]) scan(out, in *content, exclusive bool, extras []any) error {
-	layout := in.rt.layout(in.distribution.withHalo(0), in.shape)
-	starts, err := s.starts(in, layout, extras)
+	c, j, err := s.newCall(gen.Scan, out, in, extras)
 	if err != nil {
 		return err
 	}
-	c, err := in.rt.bind(s.f, s.spec(gen.Scan), layout, extras)
-	if err != nil {
-		return err
-	}
-	ins, err := in.read(layout)
-	if err != nil {
-		return err
-	}
-	return c.write(out, array.Overwrite{Layout: layout}, func(i int, buffer *engine.Buffer) error {
-		prefix := engine.Prefix{Identity: s.identity, Start: starts[i], Exclusive: exclusive}
-		return layout[i].Device.Scan(c.parts[i], buffer, ins[i], layout[i].Own.Len()*in.unitLen(), prefix)
+	return c.run(j, func(layout array.Layout) error {
+		starts, err := s.starts(c, in, layout, extras)
+		if err != nil {
+			return err
+		}
+		ins, err := in.read(layout)
+		if err != nil {
+			return err
+		}
+		return c.write(out, array.Overwrite{Layout: layout}, func(i int, buffer *engine.Buffer) error {
+			prefix := engine.Prefix{Identity: s.identity, Start: starts[i], Exclusive: exclusive}
+			return layout[i].Device.Scan(c.parts[i], buffer, ins[i], layout[i].Own.Len()*in.unitLen(), prefix)
+		})
 	})
 }
 
 // starts returns the combination of all elements before each part.
-func (s *Scan[T]) starts(in *content, layout array.Layout, extras []any) ([]T, error) {
+func (s *Scan[T]) starts(c *call, in *content, layout array.Layout, extras []any) ([]T, error) {
 	if len(layout) <= 1 || in.distribution.kind != inBlocks {
 		return slices.Repeat([]T{s.identity}, len(layout)), nil
 	}
-	totals, err := s.totals(in, layout, extras)
+	totals, err := s.totals(c, in, layout)
 	if err != nil {
 		return nil, err
 	}

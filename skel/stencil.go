@@ -67,14 +67,14 @@ func (q Sequence[T]) Iterate(dst, x Container[T], n int) error {
 		}
 		d := in.distribution.withHalo(halo)
 		return produce(in.rt, dst, in.shape, d, func(out *content) error {
-			return q.run(out, in, in.rt.layout(d, in.shape), n*len(q))
+			return q.run(out, in, d, n*len(q))
 		})
 	})
 }
 
-func (q Sequence[T]) run(out, initial *content, layout array.Layout, steps int) error {
+func (q Sequence[T]) run(out, initial *content, d Distribution, steps int) error {
 	if steps == 0 {
-		return assign(out, initial, layout)
+		return assign(out, initial, out.rt.layout(d, out.shape))
 	}
 	// The scratch has new buffers for each step; the devices' pools make that two in turn.
 	scratch := newScratch(out.rt, out.shape, out.input.Type, nil)
@@ -85,7 +85,11 @@ func (q Sequence[T]) run(out, initial *content, layout array.Layout, steps int) 
 		if i == steps-1 {
 			to = out
 		}
-		if err := step.stencil.apply(to, from, initial, layout, step.extras); err != nil {
+		following := 0
+		if i == 0 { // once only, or steps that suit different devices would pull the data to and fro
+			following = steps - 1
+		}
+		if err := step.stencil.apply(to, from, initial, d, step.extras, following); err != nil {
 			return err
 		}
 		from = to
@@ -100,8 +104,6 @@ func assign(out, in *content, layout array.Layout) error {
 		return err
 	}
 	return out.array.Write(array.Overwrite{Layout: layout}, func(i int, buffer *engine.Buffer) error {
-		event, err := buffer.CopyFrom(layout[i].Device.Queue(), 0, ins[i], 0, buffer.Len())
-		event.Release()
-		return err
+		return layout[i].Device.Copy(buffer, 0, ins[i], 0, buffer.Len())
 	})
 }

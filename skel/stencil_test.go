@@ -3,6 +3,7 @@ package skel
 import (
 	"testing"
 
+	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/skel/internal/gen"
 	"pgregory.net/rapid"
 )
@@ -140,4 +141,25 @@ func TestVeryTallMatrix(t *testing.T) {
 	x, edge := must(NewMatrix(open(t), s.rows, s.columns, values)), NearestInitial[uint32]()
 	ok(t, NewStencil(hashSource, uneven, edge).Apply(x, x, uint32(31)))
 	expect(t, x, neighbors(s, values, values, edge, hash))
+}
+
+// A large matrix whose width is no multiple of the vector is read in leaning tiles.
+func TestStencilAtEveryMisalignment(t *testing.T) {
+	edge := NearestInitial[uint32]()
+	stencil := NewStencil(hashSource, uneven, edge)
+	rt := restrict(open(t), gen.Config{LocalX: 32, LocalY: 2, Vector: 4, Items: 3, Staging: gen.Private})
+	seen := watch(rt)
+	for _, columns := range []int{509, 510, 511, 1027} {
+		s := shape{rows: 521, columns: columns, matrix: true}
+		values := make([]uint32, s.len())
+		for i := range values {
+			values[i] = uint32(i) * 2654435761
+		}
+		x := must(NewMatrix(rt, s.rows, s.columns, values))
+		ok(t, stencil.Iterate(x, x, 2, uint32(31)))
+		expect(t, x, neighbors(s, neighbors(s, values, values, edge, hash), values, edge, hash))
+	}
+	if seen[opencl.OpBuild] != 3 {
+		t.Errorf("%d builds, want one for each of three skews", seen[opencl.OpBuild])
+	}
 }

@@ -30,22 +30,38 @@ func New(units, unitBytes int, host []byte) *Array {
 	return &Array{units: units, unitBytes: unitBytes, host: host}
 }
 
-// Host returns the array's own bytes on the host, which the caller only reads.
-func (a *Array) Host() ([]byte, error) {
-	if a.host != nil {
-		return a.host, nil
+// maxKeptDownload is the size up to which the host keeps what it has downloaded.
+// Above it, the copy to keep would take about as long as the download itself.
+const maxKeptDownload = 64 << 10
+
+// CopyTo fills into, which has the array's size and holds zeros, with its bytes.
+func (a *Array) CopyTo(into []byte) error {
+	if a.host != nil || len(a.replicas) == 0 {
+		copy(into, a.host)
+		return nil
 	}
-	host := make([]byte, a.units*a.unitBytes)
-	if len(a.replicas) > 0 {
-		from := a.replicas[len(a.replicas)-1]
-		for i, span := range from.owners(Span{0, a.units}, nil) {
-			if err := a.download(from, i, span, host[span.Lo*a.unitBytes:span.Hi*a.unitBytes]); err != nil {
-				return nil, err
-			}
+	from := a.source()
+	for i, span := range from.owners(Span{0, a.units}, nil) {
+		if err := a.download(from, i, span, into[span.Lo*a.unitBytes:span.Hi*a.unitBytes]); err != nil {
+			return err
 		}
 	}
-	a.host = host
-	return host, nil
+	if len(into) <= maxKeptDownload && !from.inPlace() {
+		a.host = slices.Clone(into)
+	}
+	return nil
+}
+
+// Bytes returns the array's size.
+func (a *Array) Bytes() int { return a.units * a.unitBytes }
+
+// OnHost reports whether the host holds the array, outside any device's buffer.
+func (a *Array) OnHost() bool { return a.host != nil }
+
+// HeldBy reports whether a device holds all of the array.
+func (a *Array) HeldBy(device *engine.Device) bool {
+	whole := Part{device, Span{0, a.units}, Span{0, a.units}}
+	return slices.ContainsFunc(a.replicas, func(r *replica) bool { return slices.Contains(r.layout, whole) })
 }
 
 // Set replaces the contents. It takes over host, which is nil for zeros.
@@ -57,6 +73,9 @@ func (a *Array) Set(host []byte) {
 // Read returns a buffer for each part of a layout, up to date, halos included.
 func (a *Array) Read(layout Layout) ([]*engine.Buffer, error) {
 	r := a.find(layout)
+	if r == nil {
+		r = a.handOver(layout)
+	}
 	if r == nil {
 		var err error
 		if r, err = a.allocate(layout); err != nil {
@@ -88,7 +107,7 @@ type Overwrite struct {
 }
 
 // Write calls write with the buffer of each part, and makes them the array's
-// contents. If the first call fails, the array keeps its old ones.
+// contents. If the first call queues nothing, the array keeps its old ones, wherever they lie.
 func (a *Array) Write(o Overwrite, write func(i int, out *engine.Buffer) error) (err error) {
 	r := a.find(o.Layout)
 	reused := r != nil && !o.Fresh
@@ -97,8 +116,11 @@ func (a *Array) Write(o Overwrite, write func(i int, out *engine.Buffer) error) 
 			return err
 		}
 	}
+	launched := false
 	for i, buffer := range r.buffers {
-		if err = write(i, buffer); err != nil {
+		before := r.layout[i].Device.Calls()
+		err = write(i, buffer)
+		if launched = launched || r.layout[i].Device.Calls() != before; err != nil {
 			break
 		}
 	}
@@ -106,9 +128,9 @@ func (a *Array) Write(o Overwrite, write func(i int, out *engine.Buffer) error) 
 	case err == nil:
 		r.staleHalo = o.StaleHalo
 		a.keepOnly(r)
-	case reused: // it may be partly written, and copies must not disagree
+	case reused && launched: // it may be partly written, and copies must not disagree
 		a.keepOnly(r)
-	default:
+	case !reused:
 		r.free()
 	}
 	return err
@@ -122,6 +144,30 @@ func (a *Array) find(layout Layout) *replica {
 	}
 	return nil
 }
+
+// handOver gives the host's bytes to a device that can work on them where they
+// lie, if the layout is that device alone. Otherwise it returns nil.
+func (a *Array) handOver(layout Layout) *replica {
+	if len(layout) != 1 || layout[0].Held != (Span{0, a.units}) {
+		return nil
+	}
+	buffer := layout[0].Device.Adopt(a.host)
+	if buffer == nil {
+		return nil
+	}
+	a.host = nil
+	return &replica{layout: layout, buffers: []*engine.Buffer{buffer}}
+}
+
+// source returns the replica to copy from: one in host memory, else the latest.
+func (a *Array) source() *replica {
+	if i := slices.IndexFunc(a.replicas, (*replica).inPlace); i >= 0 {
+		return a.replicas[i]
+	}
+	return a.replicas[len(a.replicas)-1]
+}
+
+func (r *replica) inPlace() bool { return len(r.layout) == 1 && r.layout[0].Device.InPlace }
 
 func (a *Array) allocate(layout Layout) (*replica, error) {
 	r := &replica{layout: layout}

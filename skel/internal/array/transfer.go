@@ -13,9 +13,9 @@ func (a *Array) fill(r *replica) (err error) {
 		switch {
 		case r.buffers[i] == nil:
 		case a.host != nil:
-			err = r.buffers[i].Write(part.Device.Queue(), 0, a.host[part.Held.Lo*a.unitBytes:part.Held.Hi*a.unitBytes])
+			err = part.Device.Upload(r.buffers[i], 0, a.host[part.Held.Lo*a.unitBytes:part.Held.Hi*a.unitBytes])
 		case len(a.replicas) > 0:
-			err = a.move(r, i, a.replicas[len(a.replicas)-1], part.Held)
+			err = a.move(r, i, a.source(), part.Held)
 		default:
 			err = part.Device.Zero(r.buffers[i])
 		}
@@ -45,22 +45,42 @@ func (a *Array) move(to *replica, i int, from *replica, units Span) error {
 	part := to.layout[i]
 	for j, span := range from.owners(units, part.Device) {
 		offset, size := (span.Lo-part.Held.Lo)*a.unitBytes, span.Len()*a.unitBytes
-		if source := from.layout[j]; source.Device == part.Device {
-			event, err := to.buffers[i].CopyFrom(part.Device.Queue(), offset, from.buffers[j], (span.Lo-source.Held.Lo)*a.unitBytes, size)
-			if event.Release(); err != nil {
-				return err
-			}
-			continue
-		}
-		staged := make([]byte, size)
-		if err := a.download(from, j, span, staged); err != nil {
-			return err
-		}
-		if err := to.buffers[i].Write(part.Device.Queue(), offset, staged); err != nil {
+		source := from.layout[j]
+		err := copyBetween(place{part.Device, to.buffers[i], offset}, place{source.Device, from.buffers[j], (span.Lo - source.Held.Lo) * a.unitBytes}, size)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// A place is an offset in a device's buffer.
+type place struct {
+	device *engine.Device
+	buffer *engine.Buffer
+	offset int
+}
+
+// copyBetween needs memory of its own only between two devices that do not work in place.
+func copyBetween(to, from place, size int) error {
+	if to.device == from.device {
+		return to.device.Copy(to.buffer, to.offset, from.buffer, from.offset, size)
+	}
+	if memory, err := to.device.Memory(to.buffer); err != nil {
+		return err
+	} else if memory != nil {
+		return from.device.Download(from.buffer, from.offset, memory[to.offset:][:size])
+	}
+	if memory, err := from.device.Memory(from.buffer); err != nil {
+		return err
+	} else if memory != nil {
+		return to.device.Upload(to.buffer, to.offset, memory[from.offset:][:size])
+	}
+	staged := make([]byte, size)
+	if err := from.device.Download(from.buffer, from.offset, staged); err != nil {
+		return err
+	}
+	return to.device.Upload(to.buffer, to.offset, staged)
 }
 
 func (a *Array) download(from *replica, i int, span Span, into []byte) error {
@@ -68,7 +88,7 @@ func (a *Array) download(from *replica, i int, span Span, into []byte) error {
 		return nil
 	}
 	part := from.layout[i]
-	return from.buffers[i].Read(part.Device.Queue(), (span.Lo-part.Held.Lo)*a.unitBytes, into)
+	return part.Device.Download(from.buffers[i], (span.Lo-part.Held.Lo)*a.unitBytes, into)
 }
 
 // owners yields parts, and the units that each owns, until all are covered. It

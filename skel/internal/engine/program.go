@@ -11,23 +11,20 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// compileCost is about what building one configuration takes, on PoCL and on
+// CompileCost is about what building one configuration takes, on PoCL and on
 // NVIDIA's driver alike, when the driver's own cache does not have it.
-const compileCost = 300 * time.Millisecond
+const CompileCost = 300 * time.Millisecond
 
 // A program is one skeleton on one device.
 type program struct {
 	spec     gen.Spec
 	source   string
 	site     *lookup.Site
-	variants []variant         // one for each of the site's candidates
-	builds   map[string]*build // by options, which several variants may share
-	inBounds bool              // a stencil that has run without reading past its borders
-}
-
-type variant struct {
-	gen.Config
-	build *build // nil until it is first chosen
+	configs  []gen.Config          // one for each of the site's candidates
+	built    map[gen.Config]*build // those that have been chosen
+	builds   map[string]*build     // the same by options, which several configurations may share
+	calls    map[tune.Dataset]int  // up to firstCalls
+	inBounds bool                  // a stencil that has run without reading past its borders
 }
 
 type build struct {
@@ -49,33 +46,56 @@ func (d *Device) program(spec *gen.Spec) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program{spec: *spec, source: source, builds: map[string]*build{}}
+	p := &program{spec: *spec, source: source, calls: map[tune.Dataset]int{}, configs: configs, built: map[gen.Config]*build{}, builds: map[string]*build{}}
 	candidates := make([]tune.Config, len(configs))
 	for i, c := range configs {
-		p.variants, candidates[i] = append(p.variants, variant{Config: c}), spec.Params(c)
+		candidates[i] = spec.Params(c)
 	}
 	kernel := tune.Kernel{Name: string(spec.Kind), Source: source, Padded: true}
-	if p.site, err = d.tuner.Prepare(d.info, kernel, lookup.Candidates(candidates...), lookup.SwitchCost(compileCost)); err != nil {
+	if p.site, err = d.tuner.Prepare(d.info, kernel, lookup.Candidates(candidates...), lookup.SwitchCost(CompileCost)); err != nil {
 		return nil, err
 	}
 	d.programs[*spec] = p
 	return p, nil
 }
 
-// built returns a variant that is ready to launch. The error is a
-// [*gen.Mistake], or wraps [tune.Compile] if another variant may build.
-func (p *program) built(context *opencl.Context, index int) (*variant, error) {
-	v := &p.variants[index]
-	if v.build == nil {
-		options := p.spec.Options(v.Config)
-		if p.builds[options] == nil {
-			b := &build{}
+// Site returns the site that chooses and records a skeleton's launches. It builds nothing.
+func (d *Device) Site(spec *gen.Spec) (*lookup.Site, error) {
+	p, err := d.program(spec)
+	if err != nil {
+		return nil, err
+	}
+	return p.site, nil
+}
+
+// isNew counts a call, and reports whether it is among the first with its dataset.
+// Comparing devices takes more timings than settling a clear choice of configuration does.
+func (p *program) isNew(dataset tune.Dataset) bool {
+	const firstCalls, maxDatasets = 12, 1024
+	if p.site.Mode() == lookup.Frozen || p.calls[dataset] == firstCalls {
+		return false
+	}
+	if len(p.calls) == maxDatasets {
+		clear(p.calls)
+	}
+	p.calls[dataset]++
+	return true
+}
+
+// build returns a configuration's kernels, ready to launch. The error is a
+// [*gen.Mistake], or wraps [tune.Compile] if another configuration may build.
+func (p *program) build(context *opencl.Context, c gen.Config) (*build, error) {
+	b := p.built[c]
+	if b == nil {
+		options := p.spec.Options(c)
+		if b = p.builds[options]; b == nil {
+			b = &build{}
 			b.err = p.compile(context, options, b)
 			p.builds[options] = b
 		}
-		v.build = p.builds[options]
+		p.built[c] = b
 	}
-	return v, v.build.err
+	return b, b.err
 }
 
 func (p *program) compile(context *opencl.Context, options string, b *build) error {

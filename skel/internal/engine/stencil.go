@@ -1,9 +1,10 @@
 package engine
 
 import (
+	"encoding/binary"
 	"fmt"
 
-	"github.com/tunedb/tunedb/opencl"
+	"github.com/tunedb/tunedb/skel/internal/gen"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
@@ -15,18 +16,22 @@ type Grid struct {
 	FirstColumn, FirstRow int // where the part lies in the whole
 }
 
+// StencilDataset returns what a stencil's timings are stored under.
+func StencilDataset(spec *gen.Spec, columns, rows int) tune.Dataset {
+	if spec.Flat {
+		return tune.Grid(columns)
+	}
+	return tune.Grid(columns, rows)
+}
+
 // Stencil queues a Stencil or a MapOverlap. The output may not be an input.
 func (d *Device) Stencil(call Call, out *Buffer, g Grid) error {
 	if d.fault.buffer == nil {
-		var err error
-		if d.fault.buffer, err = opencl.BufferOf(d.context, make([]int32, faultWords)); err != nil {
+		if err := d.allocFault(); err != nil {
 			return err
 		}
 	}
-	dataset := tune.Grid(g.Columns, g.Rows)
-	if call.Spec.Flat {
-		dataset = tune.Grid(g.Columns)
-	}
+	dataset := StencilDataset(call.Spec, g.Columns, g.Rows)
 	err := d.tuned(call, dataset, func(r *run) error {
 		return r.launch(r.build.kernel, dataset.Extents(), out, g.In, g.Initial, g.Fill,
 			int32(g.Columns), int32(g.Rows), int32(g.FirstColumn), int32(g.FirstRow), d.fault.buffer)
@@ -44,31 +49,39 @@ func (d *Device) Stencil(call Call, out *Buffer, g Grid) error {
 	return err
 }
 
-// A fault is where stencils report a read past their borders: 1, dx and dy.
+// A fault is where stencils report a read past their borders, as three ints: 1, dx and dy.
 type fault struct {
-	buffer   *opencl.Buffer[int32]
+	buffer   *Buffer
 	possible bool // a stencil has been queued since the last check
 }
 
-const faultWords = 3
+const faultBytes = 12
+
+func (d *Device) allocFault() error {
+	buffer, err := d.Alloc(faultBytes)
+	if err != nil {
+		return err
+	}
+	if err := d.Zero(buffer); err != nil {
+		d.Free(buffer)
+		return err
+	}
+	d.fault.buffer = buffer
+	return nil
+}
 
 func (d *Device) checkFault() error {
 	if !d.fault.possible {
 		return nil
 	}
 	d.fault.possible = false
-	words := make([]int32, faultWords)
-	if err := d.fault.buffer.Read(d.queue, 0, words); err != nil || words[0] == 0 {
+	report := make([]byte, faultBytes)
+	word := func(i int) int32 { return int32(binary.NativeEndian.Uint32(report[4*i:])) }
+	if err := d.read(d.fault.buffer, 0, report); err != nil || word(0) == 0 {
 		return err
 	}
-	if err := d.fault.buffer.Write(d.queue, 0, make([]int32, faultWords)); err != nil {
+	if err := d.Zero(d.fault.buffer); err != nil {
 		return err
 	}
-	return fmt.Errorf("a stencil's function read the offset (%d, %d), which is outside its borders", words[1], words[2])
-}
-
-func (f *fault) release() {
-	if f.buffer != nil {
-		f.buffer.Release()
-	}
+	return fmt.Errorf("a stencil's function read the offset (%d, %d), which is outside its borders", word(1), word(2))
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/tunedb/tunedb/opencl"
-	"github.com/tunedb/tunedb/opencl/cltune"
 	"github.com/tunedb/tunedb/skel/internal/gen"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -19,7 +18,8 @@ type Call struct {
 // A run is one call under one configuration, which may take several launches.
 type run struct {
 	Call
-	*variant
+	gen.Config
+	build  *build
 	device *Device
 	timed  bool
 	events []opencl.Event
@@ -34,10 +34,12 @@ func (d *Device) tuned(call Call, dataset tune.Dataset, body func(*run) error) e
 		return err
 	}
 	d.tracker.Poll()
-	for range p.variants {
+	for range p.configs {
 		choice := p.site.Choose(dataset)
-		r := run{Call: call, device: d, timed: cltune.ShouldTime(p.site, choice)}
-		if r.variant, err = p.built(d.context, max(choice.Index(), 0)); err == nil {
+		r := run{Call: call, device: d, timed: choice.ShouldTime() || d.Meter != nil && p.isNew(dataset)}
+		extents := dataset.Extents()
+		r.Config = call.Spec.ForGrid(p.configs[max(choice.Index(), 0)], extents[0], extents[1])
+		if r.build, err = p.build(d.context, r.Config); err == nil {
 			err = body(&r)
 		}
 		if err == nil && r.timed {
@@ -47,6 +49,7 @@ func (d *Device) tuned(call Call, dataset tune.Dataset, body func(*run) error) e
 			event.Release()
 		}
 		if err == nil {
+			d.calls++
 			return d.queue.Flush() // so that several devices work at once
 		}
 		if !errors.Is(err, tune.Compile) && !errors.Is(err, tune.Refused) {
@@ -63,6 +66,7 @@ func (r *run) launch(kernel *opencl.Kernel, grid tune.Size, args ...any) error {
 	if err != nil {
 		return err
 	}
+	r.device.busy = true
 	items := opencl.Range{Global: r.Spec.Global(r.Config, grid), Local: r.Spec.Local(r.Config)}
 	if r.timed {
 		var event opencl.Event

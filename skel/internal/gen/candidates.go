@@ -43,11 +43,10 @@ const maxPrivateWords = 96
 
 // Allows reports whether a configuration suits the skeleton and fits the device's memories.
 func (s *Spec) Allows(c Config, d tune.Device) bool {
-	b := s.Borders
 	switch {
 	case c.LookBack && s.X.Bytes > 4: // a value and its state share 64 bits
 		return false
-	case c.Staging == Private && (b.North+c.Items+b.South)*(b.West+c.Vector+b.East)*ceilDiv(s.X.Bytes, 4) > maxPrivateWords:
+	case c.Staging == Private && s.privateWords(c) > maxPrivateWords:
 		return false
 	}
 	return d.LocalMemBytes == 0 || int64(s.localBytes(c)) <= d.LocalMemBytes

@@ -27,6 +27,9 @@ type Config struct {
 	Items          int // vectors for each work-item; in two dimensions, one from each of as many rows
 	Staging        Staging
 	LookBack       bool // Scan reads its input once, and groups wait for one another
+	// Skew is how far east each row of a stencil's tile starts of the row above.
+	// It follows from the width, and is no tuned parameter; see [Spec.ForGrid].
+	Skew int
 }
 
 func (c Config) passes() int {
@@ -55,10 +58,44 @@ func (s *Spec) Params(c Config) tune.Config {
 // among them only where it sizes an array, so that other sizes share a program.
 func (s *Spec) Options(c Config) string {
 	options := s.Params(c).Defines()
-	if s.folds() || c.Staging == Local {
+	if s.combines() || c.Staging == Local {
 		options += fmt.Sprintf(" -DLOCAL_X=%d -DLOCAL_Y=%d", c.LocalX, c.LocalY)
 	}
+	if c.Skew != 0 {
+		options += fmt.Sprintf(" -DSKEW=%d -DALIGN=%d", c.Skew, skewAlign)
+	}
 	return options
+}
+
+const (
+	// skewAlign is the multiple of elements at which a leaning tile's group starts: a cache line of floats.
+	skewAlign = 32
+	// Each skew is a compile of its own, which a small or narrow matrix does not repay.
+	leastSkewedElements, leastSkewedColumns = 1 << 18, 256
+)
+
+// ForGrid returns the configuration to run on a grid. If a matrix's rows do not start
+// at multiples of Vector, a stencil's tile in registers leans, so that its vectors are aligned still.
+func (s *Spec) ForGrid(c Config, columns, rows int) Config {
+	if c.Staging != Private || s.Flat || columns < leastSkewedColumns || columns*rows < leastSkewedElements {
+		return c
+	}
+	leaning := c
+	if leaning.Skew = (c.Vector - columns%c.Vector) % c.Vector; leaning.Skew > c.Vector/2 {
+		leaning.Skew -= c.Vector
+	}
+	if s.privateWords(leaning) > maxPrivateWords {
+		return c
+	}
+	return leaning
+}
+
+func (c Config) lean() int { return max(c.Skew, -c.Skew) }
+
+// privateWords returns the size of a stencil's tile in registers.
+func (s *Spec) privateWords(c Config) int {
+	b := s.Borders
+	return (b.North + c.Items + b.South) * (b.West + c.Vector + b.East + c.lean()*(b.North+b.South)) * ceilDiv(s.X.Bytes, 4)
 }
 
 // Local returns the work-group size.
@@ -71,6 +108,9 @@ func (s *Spec) Local(c Config) tune.Size {
 
 // Global returns the global size that covers a grid of elements.
 func (s *Spec) Global(c Config, grid tune.Size) tune.Size {
+	if c.Skew != 0 { // the grid starts west of column 0
+		grid[0] += skewAlign - 1 + c.lean()*(c.Items-1)
+	}
 	global := tune.Size{ceilDiv(grid[0], c.Vector*c.Items)}
 	if s.Dims() == 2 {
 		global = tune.Size{ceilDiv(grid[0], c.Vector), ceilDiv(grid[1], c.Items)}
@@ -83,9 +123,9 @@ func (s *Spec) localBytes(c Config) int {
 	const slack = 512
 	b := s.Borders
 	switch {
-	case s.folds() && c.Staging == Local:
+	case s.combines() && c.Staging == Local:
 		return c.LocalX*(c.Items+2)*s.X.Bytes*33/32 + slack
-	case s.folds():
+	case s.combines():
 		return c.LocalX*3*s.X.Bytes + slack
 	case c.Staging != Local:
 		return 0

@@ -14,7 +14,7 @@ func (s *Spec) gpuMenu(d tune.Device) menu {
 	switch {
 	case s.Kind == Map || s.Kind == Zip:
 		return menu{[]Config{{Vector: wide, Items: 1}, {Vector: 1, Items: 4}, one}, []group{{256, 1}, {128, 1}, {512, 1}}}
-	case s.folds():
+	case s.combines():
 		forms := []Config{{Vector: wide, Items: 8, Staging: Local}, {Vector: wide, Items: 4, Staging: Local}, {Vector: wide, Items: 2}}
 		if s.Kind == Reduce {
 			return menu{forms, []group{{256, 1}, {512, 1}}}
@@ -48,7 +48,7 @@ func (s *Spec) cpuMenu() menu {
 	switch {
 	case s.Kind == Map || s.Kind == Zip:
 		return menu{[]Config{{Vector: 16, Items: 1}, {Vector: 8, Items: 1}, one}, []group{{256, 1}, {64, 1}}}
-	case s.folds():
+	case s.combines():
 		return menu{[]Config{{Vector: 16, Items: 2048}, {Vector: 4, Items: 2048}}, []group{{1, 1}}}
 	case s.Flat:
 		return menu{[]Config{{Vector: 16, Items: 1}, {Vector: 16, Items: 1, Staging: Private}, one}, []group{{256, 1}, {64, 1}}}

@@ -140,7 +140,7 @@ func (s *Spec) params() []param {
 		params[0].typ = "Window"
 	case s.Kind == AllPairs:
 		params = []param{{"Row", "x"}, {"Column", "y"}}
-	case s.folds():
+	case s.combines():
 		params = append(params, param{s.X.Name, "y"})
 	case s.Y.Name != "":
 		params = append(params, param{s.Y.Name, "y"})

@@ -73,12 +73,12 @@ type Spec struct {
 	Flat    bool // a stencil over a vector, which is one row
 }
 
-func (s *Spec) folds() bool     { return s.Kind == Reduce || s.Kind == Scan }
+func (s *Spec) combines() bool  { return s.Kind == Reduce || s.Kind == Scan }
 func (s *Spec) isStencil() bool { return s.Kind == MapOverlap || s.Kind == Stencil }
 
 // Dims returns the number of dimensions that the kernel is launched in.
 func (s *Spec) Dims() int {
-	if s.Kind == Map || s.Kind == Zip || s.folds() || s.Flat {
+	if s.Kind == Map || s.Kind == Zip || s.combines() || s.Flat {
 		return 1
 	}
 	return 2
