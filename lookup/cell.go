@@ -24,6 +24,7 @@ type cell struct {
 	recordable bool
 	grid       tune.Size // the extents, or typical ones if the dataset has none
 	position   position
+	firstArgs  []float64 // of the launch that made the cell, for the log of misses
 
 	_        [64]byte // keeps what Record writes off the cache lines that Choose reads
 	mail     atomic.Uint64
@@ -43,6 +44,10 @@ type cell struct {
 	guessSource  Source      // what the answer rests on while nothing is timed
 	neighbours   neighbours
 	priorVersion uint64
+	interpolated bool          // the prior comes from the kernel's other shapes
+	timings      int           // taken in by the learner
+	busy         time.Duration // their sum
+	answered     int           // the slot that a frozen site last gave and has not heard fail, or learn.None
 }
 
 // A scenario is what a site works out of a launch when it first sees one like it.
@@ -94,7 +99,7 @@ func (c *cell) publish() {
 	if c.plan.Settled {
 		flags |= isSettled
 	}
-	if c.plan.Trial != learn.None || c.replan {
+	if c.plan.Trial != learn.None || c.replan || c.site.mode == Frozen && c.learner.Failing() {
 		flags |= hasTrial
 	}
 	if c.mail.Load() != 0 {
@@ -124,10 +129,11 @@ func (s *Site) update(c *cell) {
 		c.mail.Store(0)
 		s.observe(c, int(mail>>elapsedBits), time.Duration(mail&(1<<elapsedBits-1)))
 	}
-	if c.learner.Arms() == 0 && c.epoch.Load() != s.epoch.Load() {
+	if c.epoch.Load() != s.epoch.Load() && (c.learner.Arms() == 0 || c.replan && !c.interpolated && c.space.interpolates()) {
 		s.believe(c)
 	}
 	if c.replan {
+		c.markAvoided()
 		c.replan = false
 		before := c.plan.Best
 		c.plan = c.learner.Plan(&s.workspace, s.goal(c), func() *learn.Spread { return s.spreadOf(c) })
@@ -138,47 +144,18 @@ func (s *Site) update(c *cell) {
 	c.publish()
 }
 
-func (s *Site) goal(c *cell) learn.Goal {
-	// A new dataset is expected to be launched as often as the site's others
-	// were, and a site's first few about this often.
-	const expectedLaunches, weight = 150, 4
-	trials := s.mode != Frozen && c.recordable && c.pinned == learn.None && len(c.space.candidates) > 1
-	return learn.Goal{
-		Trials: trials, Search: trials && s.mode == Search, SwitchCost: s.switchCost,
-		Launches: min((weight*expectedLaunches+s.timings)/(weight+s.datasets), expectedLaunches),
-	}
-}
-
 func (s *Site) observe(c *cell, slot int, elapsed time.Duration) {
 	if c.borrowed {
 		c.borrowed = false
 		c.learner.Reset()
 	}
-	s.timings++
+	s.usage.add(c, elapsed)
+	arms := c.learner.Arms()
 	if c.learner.Observe(slot, elapsed) {
 		c.replan = true
 	}
-}
-
-func (s *Site) fail(c *cell, slot int, failure tune.Failure) {
-	c.learner.Mark(slot, markOf(failure))
-	c.replan = true
-	if slot == c.pinned {
-		c.pinned = learn.None
-	}
-	if recursOnOtherDatasets(failure) {
-		c.space.candidates[slot].avoid.Store(true)
+	if c.space.interpolates() && c.learner.Arms() > arms {
 		s.epoch.Add(1)
 	}
-}
-
-func markOf(failure tune.Failure) learn.Mark {
-	if failure == tune.Wrong {
-		return learn.Wrong
-	}
-	return learn.Failed
-}
-
-func recursOnOtherDatasets(failure tune.Failure) bool {
-	return failure == tune.Refused || failure == tune.Wrong || failure == tune.Compile || failure == tune.Crashed
+	s.noteSuccess(c, slot)
 }

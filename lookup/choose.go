@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"errors"
 	"time"
 
 	"github.com/tunedb/tunedb/lookup/internal/learn"
@@ -46,12 +45,14 @@ func (s *Site) attend(c *cell, standing Choice) Choice {
 		return standing
 	}
 	defer s.mu.Unlock()
+	s.assumeSuccess(c)
 	s.update(c)
 	trial := c.plan.Trial
 	if trial == learn.None {
+		c.answered = c.published().slot()
 		return c.published().choice(c)
 	}
-	c.learner.Issue(trial)
+	s.issue(c, trial)
 	c.plan.Trial, c.replan = learn.None, s.mode == Search
 	c.publish()
 	return Choice{cell: c, answer: answerOf(trial, Trial)}
@@ -99,12 +100,15 @@ func (s *Site) InsistFor(launch tune.Launch, config tune.Config) (Choice, bool) 
 	if c.learner.Marks[slot] == learn.Illegal {
 		return Choice{}, false
 	}
+	c.learner.Postpone()
 	return Choice{cell: c, answer: answerOf(slot, Trial), time: c.learner.Time(slot)}, true
 }
 
 // Record takes back how a choice fared: its time, or an error if it did not
-// run or gave wrong results. An error that wraps a [tune.Failure] is stored as
-// that, and any other as [tune.Failed]; the next Choose gives the next best.
+// run or gave wrong results. An error that wraps a [tune.Failure] counts as
+// that, and any other as [tune.Failed]; the next Choose gives the next best. A
+// failure that may pass is tried again later, and is not stored if the device
+// turns out to have been the cause.
 // A time that is not above zero and at most [tune.MaxTime] is rejected.
 //
 // A frozen site only remembers failures, and only in memory.
@@ -126,12 +130,12 @@ func (s *Site) Record(choice Choice, elapsed time.Duration, err error) {
 	case s.mode == Frozen:
 		return
 	}
-	if s.mode != Frozen {
-		s.store(note{cell: c, slot: int32(slot), elapsed: elapsed, failure: failure})
+	if failure != "" {
+		s.recordFailure(c, slot, failure)
+		return
 	}
-	// A failure must count before the host asks again, so that alone may wait
-	// for another goroutine's arithmetic.
-	if !s.lock(failure != "" || s.mode == Search) {
+	s.store(note{cell: c, slot: int32(slot), elapsed: elapsed})
+	if !s.lock(s.mode == Search) {
 		c.post(slot, elapsed)
 		return
 	}
@@ -139,21 +143,8 @@ func (s *Site) Record(choice Choice, elapsed time.Duration, err error) {
 	if c, slot = s.current(c, slot); c == nil {
 		return
 	}
-	if failure != "" {
-		s.fail(c, slot, failure)
-	} else {
-		s.observe(c, slot, elapsed)
-	}
+	s.observe(c, slot, elapsed)
 	s.update(c)
-}
-
-func failureOf(err error) tune.Failure {
-	if failure, found := errors.AsType[tune.Failure](err); found {
-		if _, unknown := tune.ParseFailure(string(failure)); unknown == nil {
-			return failure
-		}
-	}
-	return tune.Failed
 }
 
 // current follows a choice to the cell that has replaced its own, if any has.
@@ -175,7 +166,6 @@ func (s *Site) current(c *cell, slot int) (*cell, int) {
 const (
 	maxNewDatasets    = 8192 // from one site, unless they recur
 	maxStoredDatasets = 50_000
-	recurring         = 8 // records
 )
 
 // store hands a record to the journal, unless its dataset is one too many.

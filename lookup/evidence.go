@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -17,6 +18,7 @@ type evidence struct {
 	set       string
 	timer     tune.Timer
 	standings []tune.Standing // never empty
+	samples   []time.Duration // of the configuration that was timed most, which show the noise
 
 	// Its profile in the space that asked last.
 	space    *space
@@ -26,7 +28,8 @@ type evidence struct {
 
 // evidenceOf ranks stored results, which may repeat a dataset. A dataset's
 // evidence comes with the most measurements first.
-func evidenceOf(from *relative, results []tune.Result) []*evidence {
+func evidenceOf(origin string, from *relative, results []tune.Result) []*evidence {
+	results = slices.DeleteFunc(results, func(r tune.Result) bool { return holdsRewrites(r.Dataset) })
 	slices.SortStableFunc(results, func(a, b tune.Result) int { return a.Dataset.Compare(b.Dataset) })
 	var all []*evidence
 	for len(results) > 0 {
@@ -40,13 +43,13 @@ func evidenceOf(from *relative, results []tune.Result) []*evidence {
 				if !slices.ContainsFunc(set, func(m tune.Measurement) bool { return m.Timer == timer }) {
 					continue
 				}
-				standings := tune.Rank(slices.DeleteFunc(slices.Clone(set), func(m tune.Measurement) bool {
+				standings := tune.RankFor(origin, slices.DeleteFunc(slices.Clone(set), func(m tune.Measurement) bool {
 					return m.Timer != timer && m.Failure == ""
 				}))
 				if len(standings) > 0 {
 					all = append(all, &evidence{
 						from: from, dataset: dataset, position: positionOf(dataset),
-						set: setOf(set[0].Config), timer: timer, standings: standings,
+						set: setOf(set[0].Config), timer: timer, standings: standings, samples: mostSamples(origin, set, timer),
 					})
 				}
 			}
@@ -54,6 +57,24 @@ func evidenceOf(from *relative, results []tune.Result) []*evidence {
 		slices.SortStableFunc(all[first:], func(a, b *evidence) int { return cmp.Compare(len(b.standings), len(a.standings)) })
 	}
 	return all
+}
+
+// holdsRewrites reports whether a dataset is one under which "tunedb optimize" keeps
+// rewrites of the kernel. Their timings say nothing of the kernel as the host has it.
+func holdsRewrites(dataset tune.Dataset) bool {
+	return strings.HasPrefix(dataset.Tag(), "rewrite ") || strings.HasPrefix(dataset.Tag(), "rewrite-trials ")
+}
+
+// mostSamples returns the longest series of timings that a host has taken, and of
+// equally long ones the origin's own.
+func mostSamples(origin string, set []tune.Measurement, timer tune.Timer) (samples []time.Duration) {
+	for i := range set {
+		m := &set[i]
+		if m.Timer == timer && m.Updated != 0 && (len(m.Samples) > len(samples) || len(m.Samples) == len(samples) && m.Origin == origin) {
+			samples = m.Samples
+		}
+	}
+	return samples
 }
 
 // events counts the timings and failures, which tells whether there are new ones.
@@ -66,10 +87,6 @@ func (e *evidence) events() int {
 		events += max(e.standings[i].Timings, 1)
 	}
 	return events
-}
-
-func (e *evidence) failed(config tune.Config) bool {
-	return e != nil && slices.ContainsFunc(e.standings, func(s tune.Standing) bool { return s.Config == config && s.Failure != "" })
 }
 
 // compares reports whether the evidence prefers one configuration to another.
@@ -178,51 +195,4 @@ func (e *evidence) fillProfile(sp *space) {
 
 func levelOf(standing *tune.Standing) float32 {
 	return float32(math.Log(float64(max(standing.Time, 1))))
-}
-
-// recentEvidence is what a site has just learnt of its latest datasets, which
-// others can use before it has been through the database.
-type recentEvidence struct {
-	entries []evidence
-	next    int
-}
-
-var ownRelative = relative{same: true}
-
-func (r *recentEvidence) reserve(candidates int) {
-	const datasets = 8
-	if r.entries == nil {
-		r.entries = make([]evidence, datasets)
-		for i := range r.entries {
-			r.entries[i] = evidence{from: &ownRelative, standings: make([]tune.Standing, 0, learnArms)}
-		}
-	}
-	for i := range r.entries {
-		if e := &r.entries[i]; cap(e.residual) < candidates {
-			e.space, e.residual, e.timed = nil, make([]float32, 0, candidates), make([]bool, 0, candidates)
-		}
-	}
-}
-
-// note copies a cell's fastest timings, and reports whether its dataset is new here.
-func (r *recentEvidence) note(c *cell) (added bool) {
-	if c.records.Load() == 0 || c.learner.Arms() == 0 {
-		return false
-	}
-	at := slices.IndexFunc(r.entries, func(e evidence) bool { return e.dataset == c.dataset && len(e.standings) > 0 })
-	if added = at < 0; added {
-		at, r.next = r.next, (r.next+1)%len(r.entries)
-	}
-	e := &r.entries[at]
-	e.dataset, e.position, e.set, e.space, e.standings = c.dataset, c.position, c.space.set, nil, e.standings[:0]
-	for i := range c.learner.Arms() {
-		slot, elapsed := c.learner.Arm(i)
-		candidate := c.space.candidates[slot]
-		place, _ := slices.BinarySearchFunc(e.standings, elapsed, func(s tune.Standing, t time.Duration) int { return cmp.Compare(s.Time, t) })
-		if place < cap(e.standings) {
-			e.standings = slices.Insert(e.standings[:min(len(e.standings), cap(e.standings)-1)], place,
-				tune.Standing{Config: candidate.config, Group: candidate.local, Time: elapsed})
-		}
-	}
-	return added
 }

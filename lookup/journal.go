@@ -18,13 +18,22 @@ const maxUnwritten = 1 << 16
 
 var errReadOnly = errors.New("the database is read-only, so what was recorded is not stored")
 
-// A note is one thing for the database: a timing, a failure or a miss.
+// A noteKind says what a note is about.
+type noteKind uint8
+
+const (
+	outcomeNote noteKind = iota // a timing, or a lasting failure
+	doubtNote                   // a failure that the learner will hand over if it is to be stored
+	missNote
+)
+
+// A note is one thing for the database.
 type note struct {
 	cell     *cell
 	elapsed  time.Duration
 	failure  tune.Failure
 	slot     int32
-	miss     bool
+	kind     noteKind
 	unstored bool // its dataset is one too many
 }
 
@@ -47,7 +56,8 @@ type journal struct {
 // A batch is notes summed up by scenario and configuration.
 type batch struct {
 	results []tune.Result
-	misses  []tune.Scenario
+	cells   map[*cell]int // that the notes came from, with their place in results
+	misses  []tunedb.Miss
 	records uint64
 
 	scenarios map[scenarioKey]int // in results
@@ -80,7 +90,7 @@ func (j *journal) add(n note) {
 	if r != nil {
 		position, added = r.push(n)
 	}
-	if !added && !n.miss {
+	if !added && n.kind != missNote {
 		j.counters.dropped.Add(1)
 	}
 	if added && position%(ringSize/16) == ringSize/16-1 {
@@ -127,34 +137,23 @@ func (j *journal) drain(r *ring) {
 }
 
 func (b *batch) add(n note) bool {
-	site := n.cell.site
-	if n.miss {
+	if n.kind == missNote {
 		if len(b.misses) < maxUnwritten {
-			b.misses = append(b.misses, tune.Scenario{Device: site.device, Kernel: site.kernel, Dataset: n.cell.dataset})
+			b.misses = append(b.misses, tunedb.Miss{Scenario: n.cell.stored(), Args: n.cell.firstArgs})
 		}
 		return true
 	}
-	if b.scenarios == nil {
-		b.scenarios, b.configs = map[scenarioKey]int{}, map[configKey]int{}
-	}
-	full := len(b.configs) >= maxUnwritten
-	at, known := b.scenarios[scenarioKey{site, n.cell.dataset}]
-	if !known && !full {
-		at, known = len(b.results), true
-		b.scenarios[scenarioKey{site, n.cell.dataset}] = at
-		b.results = append(b.results, tune.Result{Scenario: tune.Scenario{Device: site.device, Kernel: site.kernel, Dataset: n.cell.dataset}})
-	}
-	key := configKey{at, n.cell.space.candidates[n.slot]}
-	i, measured := b.configs[key]
-	if !known || !measured && full {
+	at, fits := b.resultOf(n.cell)
+	if !fits {
 		return false
 	}
-	result := &b.results[at]
-	if !measured {
-		i, b.configs[key] = len(result.Measurements), len(result.Measurements)
-		result.Measurements = append(result.Measurements, tune.Measurement{Config: key.candidate.config, Timer: site.timer})
+	if n.kind == doubtNote {
+		return true
 	}
-	m := &result.Measurements[i]
+	m := b.measurementOf(at, n.cell, int(n.slot))
+	if m == nil {
+		return false
+	}
 	if m.Failure != tune.Wrong {
 		m.Failure = n.failure
 	}
@@ -164,6 +163,66 @@ func (b *batch) add(n note) bool {
 	}
 	b.records++
 	return true
+}
+
+func (c *cell) stored() tune.Scenario {
+	return tune.Scenario{Device: c.site.device, Kernel: c.site.kernel, Dataset: c.dataset}
+}
+
+// resultOf returns the place of a cell's result, or false if the batch is full.
+func (b *batch) resultOf(c *cell) (at int, fits bool) {
+	if at, known := b.cells[c]; known {
+		return at, true
+	}
+	if b.scenarios == nil {
+		b.cells, b.scenarios, b.configs = map[*cell]int{}, map[scenarioKey]int{}, map[configKey]int{}
+	}
+	key := scenarioKey{c.site, c.dataset}
+	at, known := b.scenarios[key]
+	if !known {
+		if max(len(b.configs), len(b.results)) >= maxUnwritten {
+			return 0, false
+		}
+		at, b.scenarios[key], b.results = len(b.results), len(b.results), append(b.results, tune.Result{Scenario: c.stored()})
+	}
+	b.cells[c] = at
+	return at, true
+}
+
+// measurementOf returns a candidate's measurement in a result, or nil if the batch is full.
+func (b *batch) measurementOf(at int, c *cell, slot int) *tune.Measurement {
+	key, result := configKey{at, c.space.candidates[slot]}, &b.results[at]
+	i, known := b.configs[key]
+	if !known {
+		if len(b.configs) >= maxUnwritten {
+			return nil
+		}
+		i, b.configs[key] = len(result.Measurements), len(result.Measurements)
+		result.Measurements = append(result.Measurements, tune.Measurement{Config: key.candidate.config, Timer: c.site.timer})
+	}
+	return &result.Measurements[i]
+}
+
+// addConclusions adds what the learners make of the notes: the failures that are
+// a configuration's own, and estimates where the raw timings would mislead.
+func (b *batch) addConclusions() {
+	for c, at := range b.cells {
+		c.site.mu.Lock()
+		if !c.retired && !c.borrowed {
+			c.learner.Estimates(func(slot int, estimate time.Duration) {
+				if m := b.measurementOf(at, c, slot); m != nil {
+					m.Reported = estimate
+				}
+			})
+		}
+		c.learner.Unstored(func(slot int, failure tune.Failure) {
+			if m := b.measurementOf(at, c, slot); m != nil && m.Failure != tune.Wrong {
+				m.Failure = failure
+				b.records++
+			}
+		})
+		c.site.mu.Unlock()
+	}
 }
 
 func (j *journal) flush() error { return j.flushRing(j.ring.Load()) }
@@ -178,6 +237,7 @@ func (j *journal) flushRing(r *ring) error {
 	j.drain(r)
 	j.refused, j.pending = j.pending, batch{}
 	j.mu.Unlock()
+	j.refused.addConclusions()
 	return j.write(&j.refused)
 }
 
@@ -205,7 +265,7 @@ func (j *journal) write(b *batch) error {
 	if len(misses) == 0 {
 		return nil
 	}
-	return j.db.AddMisses(misses)
+	return j.db.LogMisses(misses)
 }
 
 // close writes what is left. That a read-only database takes nothing is no

@@ -23,6 +23,7 @@ const (
 // knowledge is what the database held for a site at one time. Only its caches
 // change, under the site's lock.
 type knowledge struct {
+	origin    string     // this machine's
 	relatives []relative // nearest first
 	datasets  int        // stored for this very device and kernel
 	evidence  []*evidence
@@ -32,7 +33,9 @@ type knowledge struct {
 	// favourites are work-group sizes that have won or were pinned, and failed
 	// the configurations that this device is likely to fail again.
 	favourites []tune.Size
-	failed     []tune.Config
+	failed     map[tune.Config]tune.Failure
+	// built holds the configurations that this machine has run, on any dataset.
+	built map[tune.Config]bool
 
 	sizes           *model.Sizes
 	selector        *model.Selector
@@ -62,6 +65,7 @@ func (s *Site) reload() error {
 	}) {
 		return nil
 	}
+	k.origin = s.tuner.db.Origin()
 	err = errors.Join(err, k.load(s.tuner.db))
 	if !modelChanged {
 		s.mu.Lock()
@@ -110,7 +114,7 @@ func (k *knowledge) load(db *tunedb.DB) (err error) {
 				results = append(results, result)
 			}
 		}
-		k.evidence = append(k.evidence, evidenceOf(&group[0], results)...)
+		k.evidence = append(k.evidence, evidenceOf(k.origin, &group[0], results)...)
 	}
 	k.index()
 	return err
@@ -126,7 +130,6 @@ func (k *knowledge) index() {
 		size, _ := k.pins[dataset].Local()
 		favour(size)
 	}
-	failed := map[tune.Config]bool{}
 	for _, e := range k.evidence {
 		if e.standings[0].Failure == "" && len(k.favourites) < maxFavourites {
 			favour(e.standings[0].Group)
@@ -135,12 +138,8 @@ func (k *knowledge) index() {
 			continue
 		}
 		k.byDataset[e.dataset.WithArgs(nil)] = append(k.byDataset[e.dataset.WithArgs(nil)], e)
-		for _, standing := range e.standings {
-			if recursOnOtherDatasets(standing.Failure) && !failed[standing.Config] {
-				failed[standing.Config], k.failed = true, append(k.failed, standing.Config)
-			}
-		}
 	}
+	k.indexOutcomes()
 }
 
 // fetch reads the evidence near a dataset from the relatives that were too large
@@ -161,7 +160,7 @@ func (k *knowledge) fetch(s *Site, dataset tune.Dataset) []*evidence {
 			near, _ := s.tuner.db.Near(r.Pair, dataset, fetchEachSide)
 			results = append(results, near...)
 		}
-		if fetched := evidenceOf(&group[0], results); len(fetched) > 0 {
+		if fetched := evidenceOf(k.origin, &group[0], results); len(fetched) > 0 {
 			return fetched
 		}
 	}

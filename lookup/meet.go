@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/tunedb/tunedb/lookup/internal/learn"
@@ -33,14 +34,15 @@ func (s *Site) meet(launch *tune.Launch) *cell {
 	if c := s.table.Load().find(key.dataset, key.detail); c != nil {
 		return c
 	}
-	s.datasets++
+	s.usage.datasets++
 	if key.detail != 0 {
 		s.detailed.Store(true)
 	}
 	c := s.newCell(key, seen, fetched)
+	c.firstArgs = slices.Clone(launch.Args)
 	s.insert(c)
-	if c.recordable && c.own == nil && c.pinned == learn.None && (s.mode != Frozen || s.misses) && s.datasets <= maxCells {
-		s.tuner.journal.add(note{cell: c, miss: true})
+	if c.recordable && c.own == nil && c.pinned == learn.None && (s.mode != Frozen || s.misses) && s.usage.datasets <= maxCells {
+		s.tuner.journal.add(note{cell: c, kind: missNote})
 	}
 	return c
 }
@@ -49,7 +51,7 @@ func (s *Site) newCell(key launchKey, seen scenario, fetched []*evidence) *cell 
 	k, dataset := s.knowledge.Load(), seen.dataset
 	c := &cell{
 		key: key, scenario: seen, site: s, recordable: !dataset.Empty() && dataset.Validate() == nil,
-		position: positionOf(dataset), knowledge: k, fetched: fetched, pinned: learn.None,
+		position: positionOf(dataset), knowledge: k, fetched: fetched, pinned: learn.None, answered: learn.None,
 	}
 	exact := k.exact(c)
 	c.space = s.spaceFor(c, exact)
@@ -83,7 +85,7 @@ func (s *Site) reserve(c *cell) {
 	}
 	if s.mode != Frozen {
 		s.workspace.Reserve(&c.learner)
-		s.recent.reserve(candidates)
+		s.recent.reserve(c)
 	}
 	if need := maxFactors * candidates; cap(s.spread.Factors) < need && (s.mode != Frozen || c.own != nil || c.hostSize.given) {
 		s.spread.Factors = make([]float32, 0, need)
@@ -117,22 +119,37 @@ func (s *Site) borrows(c *cell) bool {
 func (s *Site) load(c *cell) {
 	if c.own != nil {
 		c.borrowed = s.borrows(c)
-		for i := range c.own.standings {
-			standing := &c.own.standings[i]
-			slot, found := c.space.find(standing.Config, standing.Group)
-			switch {
-			case !found:
-			case standing.Failure != "" && c.own.set == c.space.set:
-				c.learner.Mark(slot, markOf(standing.Failure))
-			case standing.Failure == "" && standing.Time > 0:
-				c.learner.Load(slot, standing.Time, standing.Timings, standing.Reported)
-			}
-		}
+		c.loadStandings()
 	}
+	c.loadPin()
+}
+
+// loadPin makes the pinned configuration the answer, unless that has failed.
+func (c *cell) loadPin() {
 	if pin := c.knowledge.pin(c.dataset); !pin.IsZero() {
 		local, _ := pin.Local()
 		if slot, found := c.space.find(pin, local); found && c.learner.Marks[slot] < learn.Failed {
 			c.pinned = slot
+		}
+	}
+}
+
+// loadStandings gives the learner the stored timings, and then the stored failures.
+func (c *cell) loadStandings() {
+	c.learner.LoadNoise(c.own.samples)
+	for i := range c.own.standings {
+		standing := &c.own.standings[i]
+		slot, found := c.space.find(standing.Config, standing.Group)
+		stored := learn.Stored{
+			Time: standing.Time, Timings: standing.Timings, Stated: standing.Reported,
+			Foreign: !standing.Own, Imported: standing.Imported, Scale: float32(math.Log(cmp.Or(standing.Scale, 1))),
+		}
+		switch {
+		case !found:
+		case standing.Failure != "" && c.own.set == c.space.set:
+			c.learner.LoadFailure(slot, standing.Failure, stored, c.site.mode != Frozen)
+		case standing.Failure == "" && standing.Time > 0:
+			c.learner.Load(slot, stored)
 		}
 	}
 }
@@ -180,14 +197,8 @@ func (s *Site) renew(c *cell, modelChanged bool) {
 		return
 	}
 	renewed := s.newCell(c.key, c.scenario, fetched)
-	for slot, mark := range c.learner.Marks {
-		// A frozen site's failures are nowhere else.
-		if old := c.space.candidates[slot]; s.mode == Frozen && (mark == learn.Failed || mark == learn.Wrong) && !c.own.failed(old.config) {
-			if slot, found := renewed.space.find(old.config, old.local); found {
-				s.fail(renewed, slot, tune.Failed)
-			}
-		}
-	}
+	renewed.timings = c.timings
+	s.carryFailures(c, renewed)
 	s.update(renewed)
 	c.retired = true
 	s.table.Store(s.table.Load().put(renewed))

@@ -51,13 +51,13 @@ func (s *Site) findNeighbours(c *cell) {
 	n.count = 0
 	for _, stored := range [][]*evidence{c.fetched, c.knowledge.evidence} {
 		for _, e := range stored {
-			if !e.from.same || e.dataset != c.dataset || c.space.borrows(e, s.timer) {
+			if !e.from.same || c.space.borrows(e, s.timer) || e.dataset != c.dataset && !s.recent.has(e.dataset) {
 				n.consider(e, c)
 			}
 		}
 	}
-	for i := range s.recent.entries {
-		if e := &s.recent.entries[i]; e.dataset != c.dataset {
+	for _, e := range s.recent.entries {
+		if e.dataset != c.dataset {
 			n.consider(e, c)
 		}
 	}
@@ -88,7 +88,7 @@ func (s *Site) believe(c *cell) {
 	prior := c.learner.Prior
 	c.epoch.Store(s.epoch.Load())
 	s.versions++
-	c.priorVersion, c.replan, c.guessSource, c.neighbours.count = s.versions, true, Default, 0
+	c.priorVersion, c.replan, c.guessSource, c.neighbours.count, c.interpolated = s.versions, true, Default, 0, false
 	if s.selected(c, prior) {
 		c.guessSource = Predicted
 	} else {
@@ -119,7 +119,7 @@ func (s *Site) believe(c *cell) {
 			}
 		}
 	}
-	if c.space.ranker == nil && c.neighbours.count > 1 {
+	if c.interpolated = s.interpolate(c); !c.interpolated && c.space.ranker == nil && c.neighbours.count > 1 {
 		addRisk(c, penalty)
 	}
 	s.guess(c, penalty)
@@ -144,11 +144,9 @@ func addRisk(c *cell, penalty []float32) {
 // best legal candidate zero.
 func (s *Site) guess(c *cell, penalty []float32) {
 	l := &c.learner
+	c.markAvoided()
 	best, lowest := 0, float32(math.Inf(1))
-	for slot, candidate := range c.space.candidates {
-		if l.Marks[slot] < learn.Avoided && candidate.avoid.Load() {
-			l.Mark(slot, learn.Avoided)
-		}
+	for slot := range c.space.candidates {
 		mark, bestMark := max(l.Marks[slot], learn.Dismissed), max(l.Marks[best], learn.Dismissed)
 		if mark < bestMark || mark == bestMark && l.Prior[slot]+penalty[slot] < l.Prior[best]+penalty[best] {
 			best = slot
@@ -181,6 +179,9 @@ func (s *Site) spreadOf(c *cell) *learn.Spread {
 	if out.Version == c.priorVersion {
 		return out
 	}
+	if c.interpolated && s.interpolate(c) {
+		return out
+	}
 	*out = learn.Spread{Factors: out.Factors[:0], Coords: sp.coords, Axes: sp.axes, Version: c.priorVersion}
 	// Timings of this kernel on this device leave less of the model's error.
 	doubt := float32(1)
@@ -192,7 +193,7 @@ func (s *Site) spreadOf(c *cell) *learn.Spread {
 	switch {
 	case sp.set == sizesSet:
 		out.Smooth, out.Own = 0.03*float64(doubt), 0.012
-	case c.guessSource == Default:
+	case c.guessSource == Default, c.guessSource == Similar && !c.neighbours.list[0].compares():
 		out.Smooth, out.Own = 0.3, 0.1
 	default:
 		out.Smooth, out.Own = 0.15*float64(doubt), 0.05
@@ -207,7 +208,7 @@ func (s *Site) spreadOf(c *cell) *learn.Spread {
 	predicted := s.scratch[:len(prior)]
 	sp.predict(c.grid, predicted)
 	for _, near := range c.neighbours.all() {
-		if c.neighbours.count == 1 || len(near.standings) == 0 || !near.profileIn(sp) {
+		if c.neighbours.count == 1 || len(near.standings) == 0 || sp.ranker == nil && !near.compares() || !near.profileIn(sp) {
 			continue
 		}
 		weight := float32(math.Sqrt(float64(near.weight)))

@@ -71,5 +71,5 @@ func (k *knowledge) fetchExact(s *Site, dataset tune.Dataset) []*evidence {
 			results = append(results, tune.Result{Scenario: tune.Scenario{Dataset: dataset}, Measurements: measurements})
 		}
 	}
-	return evidenceOf(&group[0], results)
+	return evidenceOf(k.origin, &group[0], results)
 }

@@ -51,8 +51,8 @@ type Site struct {
 	spread    learn.Spread
 	scratch   []float32
 	versions  uint64 // the last that was given to a prior
-	datasets  int    // seen so far
-	timings   int    // recorded so far
+	usage     usage
+	shapes    shapeScratch
 }
 
 // Prepare returns the site for a kernel on a device. It reads the files that the

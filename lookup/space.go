@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/tunedb/tunedb/lookup/internal/learn"
 	"github.com/tunedb/tunedb/tunedb/model"
@@ -20,8 +19,7 @@ type candidate struct {
 	sized    bool // it holds a work-group size, if only the driver's
 	onlySize bool // and nothing else
 	foreign  bool // under another tuner's names, whose hosts round the grid up
-	// avoid says that it has failed on some dataset in a way that is likely to recur.
-	avoid atomic.Bool
+	outcomes
 }
 
 func newCandidate(config tune.Config, index int) *candidate {
@@ -95,12 +93,7 @@ func (s *Site) newSpace(k *knowledge, candidates []*candidate, key spaceKey) *sp
 	if sp.set == sizesSet || ownSizes && len(s.analysis.Features) > 0 {
 		sp.ranker = k.predictor(s, key.predictorKey).Over(sizes)
 	}
-	for _, config := range k.failed {
-		local, _ := config.Local()
-		if slot, found := sp.find(config, local); found && config.IsLocal() == (sp.set == sizesSet) {
-			candidates[slot].avoid.Store(true)
-		}
-	}
+	sp.takeOutcomes(k)
 	return sp
 }
 

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tunedb/tunedb/tunedb"
@@ -28,6 +29,8 @@ type Tuner struct {
 	counters counters
 	journal  *journal
 	families *families
+	// compiledFree says that the process has made its one compile that need not be repaid.
+	compiledFree atomic.Bool
 
 	stop       chan struct{}
 	background sync.WaitGroup

@@ -176,14 +176,14 @@ func TestRefusedSizeGivesWayAndIsRemembered(t *testing.T) {
 	h := newHost(t, NewQueue(open(t, t.TempDir()), cltest.Queue(t)), 1000, Padded())
 	huge := tune.Local(1 << 16)
 	h.overstate(huge, tune.Local(64))
-	choice, _ := h.site.Insist(h.dataset, huge)
+	choice, _ := h.site.InsistFor(h.launchOver(h.dataset), huge)
 	h.site.Record(choice, time.Nanosecond, nil) // as if it had won under another driver
 	if choices := h.frames(3); choices[0].Config() != tune.Local(64) {
 		t.Errorf("launched %v", choices[0].Config())
 	}
 	h.ranExactly(3)
 	if last := h.stored()[1]; last.Config != huge || last.Failure != tune.Refused {
-		t.Errorf("stored %+v", last)
+		t.Errorf("stored %+v", h.stored())
 	}
 }
 
@@ -296,8 +296,8 @@ func TestSettledLaunchesAreSampledAndDoNotAllocate(t *testing.T) {
 			timed++
 		}
 	}
-	want := draws * min(max(choice.Time().Seconds()/sampleEvery.Seconds(), 1.0/rarestSample), 1)
-	if float64(timed) < want/2 || float64(timed) > want*2 {
+	want := draws / float64(choice.TimeOneIn())
+	if want == draws || float64(timed) < want/2 || float64(timed) > want*2 {
 		t.Errorf("%d launches of %v are timed, want about %.0f", timed, choice.Time(), want)
 	}
 	allocs := testing.AllocsPerRun(2000, func() {

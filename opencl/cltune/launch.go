@@ -47,7 +47,7 @@ func (k *Kernel) launch(dataset tune.Dataset, after []opencl.Event, wantEvent bo
 		if err == nil {
 			return choice, event, nil
 		}
-		// A lack of resources that persists is the device's state, and no fault of the sizes.
+		// The site tells whether the refusals were the fault of the sizes or of the device.
 		if !opencl.IsRefusal(err) || errors.Is(err, opencl.OutOfResources) && len(refused) >= maxOutOfResources {
 			return choice, opencl.Event{}, fmt.Errorf("kernel %s: %w", k.kernel.Name(), err)
 		}
@@ -56,6 +56,7 @@ func (k *Kernel) launch(dataset tune.Dataset, after []opencl.Event, wantEvent bo
 	}
 }
 
+// maxOutOfResources bounds the sizes that one launch tries on a device that has no resources left.
 const maxOutOfResources = 32
 
 // choose returns what to launch, and whether to time it.
@@ -66,7 +67,7 @@ func (k *Kernel) choose(dataset tune.Dataset) (lookup.Choice, bool) {
 		}
 	}
 	choice := k.site.ChooseFor(k.launchOver(dataset))
-	return choice, ShouldTime(k.site, choice)
+	return choice, choice.ShouldTime()
 }
 
 func (k *Kernel) enqueue(choice lookup.Choice, after []opencl.Event, timed, wantEvent bool) (opencl.Event, error) {

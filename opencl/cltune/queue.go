@@ -2,7 +2,6 @@ package cltune
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,11 +14,6 @@ import (
 const (
 	// maxPending bounds the timed launches that a host may be ahead of its device.
 	maxPending = 1024
-	// An event and its times cost a driver a few microseconds. So a settled choice
-	// is timed about once in sampleEvery of the device's time, and at least once
-	// in rarestSample launches, which still shows that it has become slower.
-	sampleEvery  = 20 * time.Millisecond
-	rarestSample = 4096
 	// zerosOfDeadTimer is how many times of zero, and none else, show a timer not to work.
 	zerosOfDeadTimer = 8
 )
@@ -63,15 +57,8 @@ func (q *Queue) Timer() tune.Timer {
 	return tune.Event
 }
 
-// ShouldTime reports whether a launch of a site's choice is worth timing: always
-// while there is something to learn, at times once it is settled, and never on a frozen site.
-func ShouldTime(site *lookup.Site, choice lookup.Choice) bool {
-	if site.Mode() == lookup.Frozen {
-		return false
-	}
-	// A counter would miss some of the kernels of a host that launches them in turn.
-	return !choice.Settled() || rand.N(sampleEvery) < max(choice.Time(), sampleEvery/rarestSample)
-}
+// ShouldTime is [lookup.Choice.ShouldTime] for a choice of the given site.
+func ShouldTime(_ *lookup.Site, choice lookup.Choice) bool { return choice.ShouldTime() }
 
 // Track records a choice once its commands have ended, with the sum of their
 // times. It does not wait, and the caller still releases the events. The site
@@ -149,11 +136,9 @@ func (q *Queue) record(p *pending) {
 		p.site.Record(p.choice, total, nil)
 		q.watchTimer(total)
 	case q.err == nil:
-		// One fault fails all that follows it, and a choice that has run before is
-		// hardly its cause. Blaming those would ban good sizes for good.
-		if q.err = failure; p.choice.Source() != lookup.Measured {
-			p.site.Record(p.choice, 0, failure)
-		}
+		// One fault fails all that follows it, so only the first can be its cause.
+		q.err = failure
+		p.site.Record(p.choice, 0, failure)
 	}
 	p.site, p.choice = nil, lookup.Choice{}
 	q.oldest = (q.oldest + 1) % maxPending

@@ -52,38 +52,6 @@ func (t *Timer) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// A Failure says why a configuration gave no timing. It is an error, so that a
-// host can report it as one, or wrap it. The empty Failure is success.
-type Failure string
-
-// The failures.
-const (
-	Refused Failure = "refused" // the driver would not launch it
-	Wrong   Failure = "wrong"   // it ran and gave the wrong output
-	Compile Failure = "compile" // it did not build
-	Crashed Failure = "crashed" // it took its process down
-	Timeout Failure = "timeout" // it did not end in time
-	Invalid Failure = "invalid" // it breaks a constraint, and was not run
-	Failed  Failure = "failed"  // any other error
-
-	// Inaccurate is an approximate result that missed the host's accuracy on
-	// this input. Unlike Wrong, it says nothing of other inputs.
-	Inaccurate Failure = "inaccurate"
-)
-
-var failures = []Failure{Refused, Wrong, Compile, Crashed, Timeout, Invalid, Failed, Inaccurate}
-
-// Error implements the error interface.
-func (f Failure) Error() string { return string(f) }
-
-// ParseFailure returns the failure with the given name.
-func ParseFailure(name string) (Failure, error) {
-	if !slices.Contains(failures, Failure(name)) {
-		return "", fmt.Errorf("failure %.40q is none of %q", name, failures)
-	}
-	return Failure(name), nil
-}
-
 // A Measurement is a bounded summary of how one configuration fared in one
 // scenario, according to one origin.
 type Measurement struct {
@@ -93,8 +61,9 @@ type Measurement struct {
 	Samples []time.Duration `json:"samples_ns,omitempty"`
 	// Count is the number of timings ever taken, where that is more than Samples holds.
 	Count int `json:"count,omitempty"`
-	// Reported is the time that an imported file gives. It outranks Samples,
-	// so that users see the winner that their tool showed them.
+	// Reported outranks Samples. It is the time that an imported file gives, so that
+	// users see the winner that their tool showed them, or a host's estimate where
+	// the samples of its configurations cannot be compared as they are.
 	Reported time.Duration `json:"reported_ns,omitempty"`
 	// Failure is the latest outcome. A later timing clears any but Wrong.
 	Failure Failure `json:"failure,omitempty"`

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,10 @@ import (
 // enoughTimings is how many recent timings of a configuration outvote all older
 // ones, so that a winner that has become slower loses its place.
 const enoughTimings = 8
+
+// clockSlack is how far ahead of this machine's clock a timing may be dated. One
+// that is later comes from a wrong clock, and counts as older than all others.
+const clockSlack = 10 * time.Minute
 
 // A Standing is all that is known of one configuration in one scenario.
 type Standing struct {
@@ -20,8 +25,14 @@ type Standing struct {
 	Failure  Failure       `json:"failure,omitempty"` // one that failed must not be chosen
 	Group    Size          `json:"group,omitzero"`    // its work-group size, if known
 	Accuracy *float64      `json:"accuracy,omitempty"`
-	// Reported says that Time is a file's own figure, and no mere sample.
+	// Reported says that Time is a file's own figure or a host's estimate, and no mere sample.
 	Reported bool `json:"reported,omitempty"`
+	// Imported says that all its timings come from files, and Own that Time rests on
+	// those of the origin given to [RankFor]. Scale is the factor that brought
+	// others' timings to that origin's speed, or zero.
+	Imported bool    `json:"-"`
+	Own      bool    `json:"-"`
+	Scale    float64 `json:"-"`
 
 	winner int // -1 if a file named it the best, which decides a tie
 }
@@ -33,7 +44,34 @@ type Standing struct {
 // A configuration's time is a median, since a minimum keeps lucky noise. Only
 // one timer's timings count: that which covers more configurations, and Event
 // in a tie. Callers that want one parameter set pick it first; see [BySet].
-func Rank(measurements []Measurement) []Standing {
+//
+// A wrong output rules a configuration out for good. Any other failure is weighed
+// against the origins for which it works, and does not count if its origin's
+// device seems to have been out of order.
+func Rank(measurements []Measurement) []Standing { return RankFor("", measurements) }
+
+// A ranking is what one call of RankFor works with.
+type ranking struct {
+	measurements []Measurement
+	origin       string
+	latest       int64 // the last date that is believed
+	histories    map[string]*history
+}
+
+func (r *ranking) isOwn(m *Measurement) bool { return r.origin != "" && m.Origin == r.origin }
+
+func (r *ranking) dateOf(m *Measurement) int64 {
+	if m.Updated > r.latest {
+		return 1
+	}
+	return m.Updated
+}
+
+// RankFor is [Rank] as one origin sees it. Its own timings of a configuration
+// replace all others'. Configurations that only others have timed keep their ratio
+// to the fastest one that both have.
+func RankFor(origin string, measurements []Measurement) []Standing {
+	r := &ranking{measurements: measurements, origin: origin, latest: time.Now().Add(clockSlack).UnixNano()}
 	ordered := make([]*Measurement, len(measurements))
 	for i := range measurements {
 		ordered[i] = &measurements[i]
@@ -42,7 +80,7 @@ func Rank(measurements []Measurement) []Standing {
 		if order := strings.Compare(a.Config.text, b.Config.text); order != 0 {
 			return order
 		}
-		return cmp.Or(cmp.Compare(b.Updated, a.Updated), strings.Compare(a.Origin, b.Origin), cmp.Compare(a.Timer, b.Timer))
+		return cmp.Or(cmp.Compare(r.dateOf(b), r.dateOf(a)), strings.Compare(a.Origin, b.Origin), cmp.Compare(a.Timer, b.Timer))
 	})
 	var groups [][]*Measurement
 	var covered [2]int
@@ -63,9 +101,20 @@ func Rank(measurements []Measurement) []Standing {
 		timer = Wall
 	}
 	standings := make([]Standing, 0, len(groups))
+	var fastestOwn, itsForeign time.Duration
 	for _, group := range groups {
-		if standing, known := standingOf(group, timer); known {
+		standing, foreign := r.standingOf(group, timer)
+		if standing.Own && foreign > 0 && (fastestOwn == 0 || standing.Time < fastestOwn) {
+			fastestOwn, itsForeign = standing.Time, foreign
+		}
+		if standing.Time > 0 || standing.Failure != "" || standing.winner != 0 {
 			standings = append(standings, standing)
+		}
+	}
+	for i := range standings {
+		if s := &standings[i]; fastestOwn > 0 && !s.Own && s.Time > 0 {
+			s.Scale = float64(fastestOwn) / float64(itsForeign)
+			s.Time = time.Duration(min(math.Ceil(float64(s.Time)*s.Scale), float64(MaxTime)))
 		}
 	}
 	standings = withoutReplacedWinners(standings, measurements)
@@ -88,12 +137,14 @@ func (s *Standing) class() int {
 	return 0
 }
 
-// standingOf combines one configuration's measurements, given newest first.
-func standingOf(group []*Measurement, timer Timer) (Standing, bool) {
-	standing := Standing{Config: group[0].Config, Timer: timer, Failure: failureOf(group)}
+// standingOf combines one configuration's measurements, given newest first. It also
+// returns the time that other origins give.
+func (r *ranking) standingOf(group []*Measurement, timer Timer) (standing Standing, foreign time.Duration) {
+	standing = Standing{Config: group[0].Config, Timer: timer, Failure: r.failureOf(group), Imported: true}
 	standing.Group, _ = standing.Config.Local()
 	var room [enoughTimings]time.Duration
 	votes := room[:0]
+	var own *Measurement
 	var oldestVote int64
 	for _, m := range group {
 		if m.Winner {
@@ -109,7 +160,10 @@ func standingOf(group []*Measurement, timer Timer) (Standing, bool) {
 			continue
 		}
 		standing.Timings += m.Timings()
-		if len(votes) < enoughTimings || m.Updated == oldestVote {
+		standing.Imported = standing.Imported && m.Updated == 0
+		if r.isOwn(m) && own == nil {
+			own = m
+		} else if len(votes) < enoughTimings || m.Updated == oldestVote {
 			standing.Reported = m.Reported > 0 && (len(votes) == 0 || standing.Reported)
 			elapsed := m.Time()
 			for range min(m.Timings(), enoughTimings) {
@@ -118,23 +172,11 @@ func standingOf(group []*Measurement, timer Timer) (Standing, bool) {
 			oldestVote = m.Updated
 		}
 	}
-	standing.Time = Median(votes)
-	return standing, standing.Time > 0 || standing.Failure != "" || standing.winner != 0
-}
-
-// failureOf returns Wrong if any origin saw a wrong output, and else the newest
-// outcome. Of equally new outcomes, success counts.
-func failureOf(group []*Measurement) Failure {
-	failure := group[0].Failure
-	for _, m := range group {
-		if m.Failure == Wrong {
-			return Wrong
-		}
-		if m.Failure == "" && m.Updated == group[0].Updated {
-			failure = ""
-		}
+	foreign = Median(votes)
+	if standing.Time = foreign; own != nil {
+		standing.Time, standing.Reported, standing.Own = own.Time(), own.Reported > 0, true
 	}
-	return failure
+	return standing, foreign
 }
 
 // BySet splits measurements by the names of their parameters, the set with the

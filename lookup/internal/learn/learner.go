@@ -1,14 +1,7 @@
-// Package learn decides, for one scenario, which candidate is best and which is
-// worth a trial. It knows candidates only by their index.
-//
-// A [Learner] keeps the timings of the candidates that were run (its arms). A
-// Gaussian process joins them to a prior, so that each timing also says
-// something of the candidates that were not. Nothing here allocates once a
-// [Workspace] has been reserved, and nothing is safe for concurrent use.
 package learn
 
 import (
-	"math"
+	"slices"
 	"time"
 )
 
@@ -21,8 +14,10 @@ const (
 	Open       Mark = iota // not yet run
 	Timed                  // has an arm
 	Issued                 // handed out as a trial, and not yet recorded
+	Outranked              // timed by other machines, and too slow to get an arm
 	Dismissed              // timed, and too slow to keep an arm
-	Avoided                // failed on another dataset
+	Avoided                // failed on another dataset, so it is tried late if at all
+	Shunned                // was wrong or crashed on another dataset, so it is never tried
 	LastResort             // the way out where no other candidate is legal
 	Failed
 	Wrong
@@ -40,29 +35,43 @@ type Learner struct {
 	// Guess is the answer while no candidate has been timed.
 	Guess int
 
+	// The timings.
 	arms     []arm
-	launches int // timings, stored ones included
-	fresh    int // timings since the learner was made or reset
-	trials   int // timings of others than the best, since the speed last changed
-	noise    noise
-	// switchCost is how much longer a candidate's first launch was seen to take.
-	switchCost float32
+	launches int // all of them, stored ones included
+	fresh    int // those since the learner was made or reset
+	resumed  int // those that hosts had stored
+	trials   int // those of others than the answer, since its speed last changed
 
-	best      int     // the candidate that the last plan chose
-	bestLevel float32 // its level at that time
-	nextPlan  int     // the launch count at which to plan again
-	rest      int     // launches of the best that must come before another trial
-	inFlight  int     // the trial that was handed out, or None
-	issuedAt  int
+	// The conditions under which they were taken.
+	noise       noise
+	work        work
+	switchCost  float32       // how much longer a candidate's first launch was seen to take
+	shiftAt     int           // the launch count at the latest change of speed
+	unchecked   float32       // how far the work has risen since another than the answer was timed
+	edited      bool          // some timings were dropped
+	dismissedAt time.Duration // the estimate that was last given for all dismissed candidates
+	adjusted    bool          // the levels are no longer those of the raw timings
+
+	failures failures
+
+	// The last plan.
+	searching   bool
+	vouched     bool
+	best        int     // the answer
+	levelAtPlan float32 // its level
+	settled     bool
+	nextPlan    int  // the launch count at which to plan again
+	resting     bool // the answer must run before another trial
+	inFlight    int  // the trial that was handed out, or None
+	issuedAt    int
 }
 
 // New returns a learner for the given number of candidates, of which it keeps
 // the timings of the best arms.
 func New(candidates, arms int) Learner {
-	return Learner{
-		Prior: make([]float32, candidates), Marks: make([]Mark, candidates),
-		arms: make([]arm, 0, min(arms, candidates)), best: None, inFlight: None,
-	}
+	l := Learner{Prior: make([]float32, candidates), Marks: make([]Mark, candidates), arms: make([]arm, 0, min(arms, candidates))}
+	l.Reset()
+	return l
 }
 
 // Reset forgets all timings, and keeps failures and the prior.
@@ -72,28 +81,11 @@ func (l *Learner) Reset() {
 			l.Marks[i] = Open
 		}
 	}
+	l.failures.dropTimings()
 	*l = Learner{
-		Prior: l.Prior, Marks: l.Marks, Guess: l.Guess, arms: l.arms[:0],
-		noise: l.noise, switchCost: l.switchCost, best: None, inFlight: None,
+		Prior: l.Prior, Marks: l.Marks, Guess: l.Guess, arms: l.arms[:0], failures: l.failures,
+		work: work{waiting: None}, searching: l.searching, best: None, inFlight: None,
 	}
-}
-
-// Load adds a candidate's stored timings. Call it for the fastest first. An
-// exact time is a file's own figure, which no prior may overrule.
-func (l *Learner) Load(candidate int, elapsed time.Duration, timings int, exact bool) {
-	if mark := l.Marks[candidate]; mark != Open && mark != Avoided {
-		return
-	}
-	l.launches += timings
-	if len(l.arms) > 0 {
-		l.trials += timings
-	}
-	if len(l.arms) == cap(l.arms) {
-		l.Marks[candidate] = Dismissed
-		return
-	}
-	l.Marks[candidate] = Timed
-	l.arms = append(l.arms, loadedArm(candidate, elapsed, timings, exact))
 }
 
 // Observe adds one timing, and reports whether it is time to plan again.
@@ -101,49 +93,61 @@ func (l *Learner) Observe(candidate int, elapsed time.Duration) bool {
 	if mark := l.Marks[candidate]; mark >= Wrong || mark == LastResort {
 		return false
 	}
-	l.launches++
+	replan := l.Succeed(candidate)
 	l.fresh++
+	if candidate == l.best || l.best == None && len(l.arms) == 0 {
+		l.work.add(log(float32(elapsed)))
+	} else {
+		l.work.add(unknown)
+	}
+	if !l.searching {
+		if l.checkLastTrial(); candidate != l.best {
+			l.work.waiting, l.work.waitingLevel = candidate, log(float32(elapsed))
+		}
+	}
+	// Under a pattern the answer's own timings show only the work.
+	if l.work.pattern == steady || l.armOf(l.best) == nil {
+		replan = l.addTiming(l.armFor(candidate), float32(elapsed)) || replan
+	} else if l.armOf(candidate) == nil {
+		a := l.armFor(candidate)
+		a.fill(l.armOf(l.best).time, 1)
+		a.doubt = 1
+	}
 	a := l.armOf(candidate)
-	if a == nil {
-		a = l.newArm(candidate)
+	if a != nil {
+		a.launches++
+		a.stated, a.raw, a.rawAt = 0, log(float32(elapsed)), l.launches
 	}
-	if candidate == l.inFlight {
-		l.inFlight = None
+	if !l.searching {
+		replan = l.reviewWork() || replan
 	}
-	changed := l.add(a, float32(elapsed))
 	if candidate != l.best {
 		l.trials++
-		l.rest = 1
+		l.resting, l.unchecked = candidate == l.inFlight || l.resting, 0
+		l.Withdraw(candidate)
 		return true
 	}
-	rested := l.rest > 0
-	l.rest = 0
-	return changed || rested || l.launches >= l.nextPlan || math.Abs(float64(a.level-l.bestLevel)) > indifference
+	l.Withdraw(candidate)
+	replan, l.resting = replan || l.resting, false
+	return replan || l.launches >= l.nextPlan || abs(a.level-l.levelAtPlan) > leastGain
 }
 
 // Mark rules a candidate out, unless it already has a worse mark.
 func (l *Learner) Mark(candidate int, mark Mark) {
-	if mark == Avoided && l.Marks[candidate] == Timed {
+	if mark <= Shunned && l.Marks[candidate] == Timed {
 		return
 	}
 	l.Marks[candidate] = max(l.Marks[candidate], mark)
-	if candidate == l.inFlight {
-		l.inFlight = None
-	}
-	for i := range l.arms {
-		if l.arms[i].candidate == candidate {
-			l.arms = append(l.arms[:i], l.arms[i+1:]...)
-			return
-		}
-	}
+	l.Withdraw(candidate)
+	l.arms = slices.DeleteFunc(l.arms, func(a arm) bool { return a.candidate == candidate })
 }
 
 // Arms returns the number of candidates whose timings are kept.
 func (l *Learner) Arms() int { return len(l.arms) }
 
-// Arm returns the i-th of them and its typical time.
+// Arm returns the i-th of them and its time under the conditions of the answer's.
 func (l *Learner) Arm(i int) (candidate int, elapsed time.Duration) {
-	return l.arms[i].candidate, l.arms[i].time
+	return l.arms[i].candidate, l.estimate(&l.arms[i])
 }
 
 // Time returns a candidate's typical time, or zero if none is kept.
@@ -157,9 +161,23 @@ func (l *Learner) Time(candidate int) time.Duration {
 // Timings returns the number of timings behind Time.
 func (l *Learner) Timings(candidate int) int {
 	if a := l.armOf(candidate); a != nil && a.lastAt > 0 {
-		return a.count
+		return max(a.count, a.launches)
 	}
 	return 0
+}
+
+// sigma returns the spread of single timings' levels, beyond any pattern in the work.
+func (l *Learner) sigma(elapsed float32) float64 {
+	if l.work.pattern != steady {
+		return max(float64(l.work.sigma), idleSigma)
+	}
+	// Steps miss a disturbance that lasts for several launches. It shows as a
+	// spread that exceeds theirs by more than the error of the two estimates.
+	const lastingFactor = 1.3
+	if spread := float64(l.work.sigma); spread > max(leastAboveFloor, lastingFactor*l.noise.sigma(elapsed)) {
+		return max(l.noise.sigma(elapsed), spread)
+	}
+	return l.noise.sigma(elapsed)
 }
 
 func (l *Learner) armOf(candidate int) *arm {
@@ -171,9 +189,13 @@ func (l *Learner) armOf(candidate int) *arm {
 	return nil
 }
 
-// newArm makes room by dismissing the slowest arm. The first is spared, as it
-// is the one that shows whether the device's speed has changed.
-func (l *Learner) newArm(candidate int) *arm {
+// armFor returns a candidate's arm, and makes room for a new one by dismissing
+// the slowest. It spares the answer, and the first arm, which shows a search
+// whether the device's speed has changed.
+func (l *Learner) armFor(candidate int) *arm {
+	if a := l.armOf(candidate); a != nil {
+		return a
+	}
 	l.Marks[candidate] = Timed
 	if len(l.arms) < cap(l.arms) {
 		l.arms = append(l.arms, arm{candidate: candidate})
@@ -181,11 +203,17 @@ func (l *Learner) newArm(candidate int) *arm {
 	}
 	slowest := &l.arms[len(l.arms)-1]
 	for i := 1; i < len(l.arms); i++ {
-		if l.arms[i].hopedLevel() > slowest.hopedLevel() {
-			slowest = &l.arms[i]
+		if a := &l.arms[i]; a.candidate != l.best && (slowest.candidate == l.best || a.hopedLevel() > slowest.hopedLevel()) {
+			slowest = a
 		}
 	}
-	l.Marks[slowest.candidate] = Dismissed
+	l.dismiss(slowest.candidate, slowest.foreign)
 	*slowest = arm{candidate: candidate}
 	return slowest
+}
+
+func (l *Learner) dismiss(candidate int, foreign bool) {
+	if l.Marks[candidate] = Outranked; !foreign {
+		l.Marks[candidate], l.dismissedAt = Dismissed, 0
+	}
 }

@@ -5,146 +5,169 @@ import (
 	"time"
 )
 
+// Prices and losses are counted in launches of the answer.
+const (
+	// Even a trial that is no slower has a price. It doubles with every
+	// priceDoubling trials so that they come to an end, and more slowly where noise
+	// makes a comparison take several timings.
+	basePrice, priceDoubling = 0.03, 6.0
+	// resolvedGap is the difference, about 2%, that a comparison should resolve.
+	// It takes (sigma / resolvedGap)² timings.
+	resolvedGap = 0.018
+	// repeatPrice is the share of the price that each earlier launch of a candidate
+	// adds, or noise would have two equals compared for ever while others wait.
+	repeatPrice = 0.5
+	// A scenario is settled once no trial would repay 1/settledBelow of its cost,
+	// so that none is due until the launches have grown about that much.
+	settledBelow = 16
+	// A recheck that no expected gain asks for may cost 1/recheckShare of the launches so far.
+	recheckShare = 50
+	// trialSpacing is the mean number of launches from one trial to the next.
+	trialSpacing = 3
+	// urgentGain is an expected gain for which a trial does not wait its turn.
+	urgentGain = 0.05
+
+	// upsetChance is the chance that one candidate is much faster than both the
+	// prior and its neighbours suggest, which a Gaussian has no tail for.
+	upsetChance = 0.2
+)
+
+// upsetLeads are the equally likely sizes of such a lead.
+var upsetLeads = [...]float64{0.05, 0.1, 0.2, 0.4}
+
 // trial returns the candidate to try next, or None, and whether learning has settled.
 func (l *Learner) trial(w *Workspace, goal Goal, best *arm, sigma float64) (candidate int, settled bool) {
-	if goal.Search {
-		if candidate = l.doubtful(goal, best); candidate == None {
-			candidate = l.search(w, best, sigma)
-		}
+	if candidate = l.doubtful(w, goal, best, sigma); candidate != None {
 		return candidate, false
 	}
-	if candidate = l.doubtful(goal, best); candidate != None {
-		return candidate, false
+	if goal.Search {
+		return l.search(w, best, sigma), false
 	}
 	candidate, worth := l.mostWorth(w, goal, best, sigma)
 	if worth > 1 {
 		return candidate, false
 	}
-	return None, worth < 1.0/16 || l.launches >= mature
+	return None, worth < 1.0/settledBelow || l.launches >= mature
 }
 
-// doubtful returns an arm whose timings may mislead, or None.
-func (l *Learner) doubtful(goal Goal, best *arm) int {
-	var stale *arm
+// urgent returns a trial that is expected to gain much, or None.
+func (l *Learner) urgent(w *Workspace, goal Goal, best *arm, sigma float64) int {
+	if a := l.challenger(best, sigma); a != nil && farAhead(a, best, sigma) {
+		return a.candidate
+	}
+	candidate, worth := l.mostWorth(w, goal, best, sigma)
+	if worth <= 1 {
+		return None
+	}
+	if gain, loss := w.outlook(candidate, sigma); gain < urgentGain && loss > -urgentGain {
+		return None
+	}
+	return candidate
+}
+
+// doubtful returns a candidate whose timings or failure may mislead, or None.
+func (l *Learner) doubtful(w *Workspace, goal Goal, best *arm, sigma float64) int {
+	if retry := l.failures.retry; retry != nil && l.Marks[retry.candidate] <= Issued && retry.candidate != best.candidate {
+		return retry.candidate
+	}
+	l.failures.retry = nil
+	if a := l.challenger(best, sigma); a != nil && !goal.Search && convinces(w, a, best, sigma) {
+		return a.candidate
+	}
+	var stale, runnerUp *arm
 	switchCost := max(l.switchCost, float32(goal.SwitchCost))
 	for i := range l.arms {
 		a := &l.arms[i]
 		once := a.count == 1 && a.lastAt > 0
 		switch {
 		case a == best && !goal.Search:
-		case a.run < 0, a.run > 0 && a == best: // see whether it lasts
-			return a.candidate
-		case once && switchCost > 0 && float32(a.time-best.time) > switchCost/2: // that was the compiler
-			return a.candidate
-		case once && l.noise.outliers > 0 && a.time > best.time*3/2 && a.time/best.time < time.Duration(l.fresh/50):
-			// Or an outlier, and by now another launch costs little of the whole.
-			return a.candidate
-		case a.shift != 0 && a.hopedLevel() < best.level+2*indifference && (stale == nil || a.hopedLevel() < stale.hopedLevel()):
+			continue
+		case a.run < 0 && (goal.Search || log(a.latest(0)) < best.level), a.run > 0 && a == best:
+			return a.candidate // to see whether the change lasts
+		case once && switchCost > 0 && float32(a.time-best.time) > switchCost/2:
+			return a.candidate // its one timing may hold a compile
+		case once && l.noise.outliers && a.level > best.level+leastOutlier && l.affordsRecheck(w, a, best, sigma):
+			return a.candidate // its one timing may be an outlier
+		case a.shift != 0 && a.hopedLevel() < best.level+2*leastGain && (stale == nil || a.hopedLevel() < stale.hopedLevel()):
 			stale = a
 		}
+		if runnerUp == nil || a.level < runnerUp.level {
+			runnerUp = a
+		}
 	}
-	if stale != nil {
+	switch {
+	case stale != nil:
 		return stale.candidate
-	}
-	// The first arm ran while the device may have been cold. If it has since
-	// sped up, so may the others that were timed early.
-	if first := &l.arms[0]; first.lastAt > 0 && first.lastAt < l.launches/2 && l.fresh >= 24 && l.fresh < mature {
-		return first.candidate
+	case l.unchecked > leastShift && runnerUp != nil && runnerUp.level < best.level+l.unchecked/2:
+		return runnerUp.candidate
 	}
 	return None
 }
 
-// gain returns how much one more timing of a candidate is expected to take off
-// the log time of every later launch, and by how much it is expected to be
-// slower than the best, with that figure's variance.
-func (w *Workspace) gain(candidate, best int, sigma, boldness float64) (gain, behind, variance float64) {
-	behind = w.mean[candidate] - w.mean[best]
-	variance = max(w.variance[candidate]+w.variance[best]-2*w.withBest[candidate], 1e-10)
-	deviation := math.Sqrt(variance) * boldness
-	z := (-behind - indifference) / deviation
-	improvement := deviation * (z*math.Erfc(-z/math.Sqrt2)/2 + math.Exp(-z*z/2)/math.Sqrt(2*math.Pi))
-	return improvement * variance / (variance + sigma*sigma), behind, variance
+// affordsRecheck reports whether timing a slow arm again costs little of the
+// whole, even if it is as slow as it looks.
+func (l *Learner) affordsRecheck(w *Workspace, a, best *arm, sigma float64) bool {
+	cost := float64(a.time)/float64(best.time) - 1
+	_, loss := w.outlook(a.candidate, sigma)
+	return cost*recheckShare < float64(l.fresh) && (l.searching || loss < l.lossLeft(w, best, sigma, w.hope(), 0))
 }
 
-// mostWorth returns the trial whose expected gain is the largest multiple of
-// its cost, and that multiple. Both are counted in launches of the best.
+// mostWorth returns the best of the trials whose expected gain exceeds their cost,
+// or None, and the largest ratio of gain to cost.
 func (l *Learner) mostWorth(w *Workspace, goal Goal, best *arm, sigma float64) (candidate int, worth float64) {
 	// What has run long is likely to run as long again.
 	horizon := float64(goal.Launches + l.launches)
-	// Even a trial that is no slower has a price, which rises with each so
-	// that they come to an end. Noisy timings need more of them.
-	price := 0.03 * math.Exp2(float64(l.trials)/(6+3000*sigma*sigma))
-	firstLaunch := float64(max(l.switchCost, float32(goal.SwitchCost))) / float64(best.time)
+	price := basePrice * math.Exp2(float64(l.trials)/(priceDoubling+square(sigma/resolvedGap)))
+	compile := goal.NewPrice + l.compileCost(goal, best.time, horizon)
+	hope := w.hope()
+	lossLeft, mostUrgent := l.lossLeft(w, best, sigma, hope, goal.Launches), 0.0
 	candidate = None
 	for i, mark := range l.Marks {
-		if mark > Issued || i == best.candidate {
+		if i == best.candidate || mark > Issued && (mark != Avoided || l.launches < unprovenWait) {
 			continue
 		}
-		gain, behind, variance := w.gain(i, best.candidate, sigma, 1)
-		cost := price + max(math.Expm1(unwarp(behind)+variance/2), 0)
-		if mark != Timed {
-			cost += firstLaunch
+		gain, loss := w.outlook(i, sigma)
+		cost := price + max(loss, 0)
+		if mark == Timed {
+			cost += price * repeatPrice * float64(l.armOf(i).launches)
 		}
-		gain += l.upset(i, best, sigma)
-		if ratio := horizon * gain / cost; ratio > worth {
-			candidate, worth = i, ratio
+		if mark != Timed && compile > 0 && (goal.Built == nil || !goal.Built.Built(i)) {
+			cost += compile
 		}
+		ratio := horizon * (gain + l.upset(i, best, sigma)) / cost
+		if loss+hiddenLoss(sigma) > max(lossLeft, 0) {
+			ratio = min(ratio, 1) // it has to wait
+		}
+		// Of the trials that repay, a cheap one that tells little also delays the others.
+		if urgency := ratio * cost / (cost + trialSpacing*hope); ratio > 1 && urgency > mostUrgent {
+			candidate, mostUrgent = i, urgency
+		}
+		worth = max(worth, ratio)
 	}
 	return candidate, worth
 }
 
+// compileCost returns this scenario's share of a compile, in launches of the answer.
+func (l *Learner) compileCost(goal Goal, launch time.Duration, horizon float64) float64 {
+	whole := max(float64(l.switchCost), float64(goal.SwitchCost))
+	return whole / (float64(launch) + float64(goal.OtherWork)/horizon)
+}
+
 // upset returns the gain to be expected from the chance that the prior is plain
-// wrong about one candidate, and that it is this one. A Gaussian has no such tail.
-func (l *Learner) upset(candidate int, best *arm, sigma float64) float64 {
-	const chance, lead = 0.2, 0.15
-	odds := chance / float64(len(l.Marks))
+// wrong about one candidate, and that it is this one.
+func (l *Learner) upset(candidate int, best *arm, sigma float64) (gain float64) {
+	var a *arm
 	if l.Marks[candidate] == Timed {
-		a := l.armOf(candidate)
-		behind := float64(a.level - best.level)
-		odds *= math.Exp(min((square(behind)-square(behind+lead))/(2*(a.variance(sigma)+best.variance(sigma))), 10))
+		a = l.armOf(candidate)
 	}
-	return lead * odds / (1 + odds)
-}
-
-// search returns the launch that says most about which candidate is best.
-func (l *Learner) search(w *Workspace, best *arm, sigma float64) int {
-	// A long search that has not ended is a sign that the prior is too sure.
-	boldness := 1 + float64(l.fresh)/50
-	untried, again := None, None
-	untriedGain, againGain := -1.0, -1.0
-	for i, mark := range l.Marks {
-		if mark > Timed || i == best.candidate {
-			continue
+	total := 1.0
+	for _, lead := range upsetLeads {
+		odds := upsetChance / float64(len(l.Marks)*len(upsetLeads))
+		if a != nil {
+			behind := float64(a.level - best.level)
+			odds *= math.Exp(min((square(behind)-square(behind+lead))/(2*square(gapError(a, best, sigma))), surest))
 		}
-		gain, _, _ := w.gain(i, best.candidate, sigma, boldness)
-		if mark == Open && gain > untriedGain {
-			untried, untriedGain = i, gain
-		} else if mark == Timed && gain > againGain {
-			again, againGain = i, gain
-		}
+		gain, total = gain+lead*odds, total+odds
 	}
-	if untried != None && (l.fresh < 16 || l.fresh%4 != 0 || untriedGain >= againGain) {
-		return untried
-	}
-	if untried == None && l.fresh%2 == 0 {
-		// A few timings may all have been outliers, however hopeless they look.
-		if few := l.leastTimed(); few.count*few.count*len(l.arms) <= l.fresh {
-			return few.candidate
-		}
-	}
-	if again == None || best.count <= l.armOf(again).count {
-		return best.candidate
-	}
-	return again
-}
-
-// leastTimed returns the fastest of the arms with the fewest timings.
-func (l *Learner) leastTimed() *arm {
-	least := &l.arms[0]
-	for i := range l.arms {
-		if a := &l.arms[i]; a.count < least.count || a.count == least.count && a.level < least.level {
-			least = a
-		}
-	}
-	return least
+	return gain / total
 }

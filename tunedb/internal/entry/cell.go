@@ -29,7 +29,11 @@ type Cell []Summary
 
 // NewSummary returns the summary of a single report.
 func NewSummary(m tune.Measurement, origin string, updated int64) Summary {
-	m.Count, m.Samples = m.Timings(), latest(m.Samples)
+	// A file's figure stands for a timing. A host's estimate only restates earlier ones.
+	if m.Count = max(m.Count, len(m.Samples)); updated == 0 {
+		m.Count = m.Timings()
+	}
+	m.Samples = latest(m.Samples)
 	m.Origin, m.Updated = origin, updated
 	return Summary{Measurement: m, Seq: 1}
 }
@@ -104,6 +108,8 @@ func (s Summary) add(later Summary) Summary {
 	// A tool that lists a configuration twice shows its users the better row.
 	if later.Reported > 0 && (!imported || s.Reported == 0 || later.Reported < s.Reported) {
 		s.Reported = later.Reported
+	} else if !imported && len(later.Samples) > 0 {
+		s.Reported = 0 // the estimate does not know of these
 	}
 	s.Samples = latest(slices.Concat(s.Samples, later.Samples))
 	s.Count += min(later.Count, math.MaxInt-s.Count)
