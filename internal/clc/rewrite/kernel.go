@@ -159,6 +159,14 @@ func (k *Kernel) MayResize(own tune.Size) bool {
 	return k.Verdict.Freedom == proof.Free || k.Verdict.Freedom == proof.FreeIfNull && own.IsZero()
 }
 
+// Admits returns why launches with a size of their own cannot be rewritten at all, or nil.
+func (k *Kernel) Admits(own tune.Size) error {
+	if own.IsZero() && k.Verdict.Freedom == proof.Bound && k.entry.RequiredSize == [3]int{} {
+		return errors.New("it depends on its size, and the driver might choose another for a rewrite")
+	}
+	return nil
+}
+
 // An Access is what a kernel may do to the memory of one argument.
 type Access uint8
 

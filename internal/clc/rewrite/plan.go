@@ -96,6 +96,9 @@ func (p Plan) Recipe(described tune.Kernel) (*Recipe, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := k.Admits(p.Own); err != nil {
+		return nil, err
+	}
 	if p.Group != p.Own && !k.MayResize(p.Own) {
 		return nil, errors.New(k.Verdict.String())
 	}

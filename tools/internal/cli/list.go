@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tunedb/tunedb/internal/clc/rewrite"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -139,7 +140,15 @@ func (a *app) printScenarios(rows []listedScenario, origins bool) error {
 			elapsed = time.Duration(row.Time).String()
 		}
 		printRow(row.Kernel, source, row.Device, row.Driver, row.Dataset, strconv.Itoa(row.Measurements),
-			elapsed, row.Best.String(), row.Pin.String(), strings.Join(row.Origins, ","))
+			elapsed, describeConfig(row.Best), row.Pin.String(), strings.Join(row.Origins, ","))
 	}
 	return w.Flush()
+}
+
+// describeConfig leaves out the conditions of a rewrite, which would fill the line.
+func describeConfig(c tune.Config) string {
+	if plan, err := rewrite.PlanOf(c); err == nil {
+		return plan.String()
+	}
+	return c.String()
 }

@@ -137,9 +137,11 @@ func (f *optimizeFlags) search(ctx context.Context, a *app, launches []*capture.
 		results := []*optimize.Result{}
 		o := &optimize.Optimizer{Tuner: b.Tuner, Worker: b.Worker, Budget: f.budget / time.Duration(max(len(byDevice), 1)), Afresh: f.afresh}
 		if !f.quiet {
-			o.Done = func(r *optimize.Result, done, _ int) {
-				watcher.say("tunedb: %d of %d: %s over %s: %s", len(results)+done, len(launches), r.Kernel, r.Dataset, r.Outcome())
-				watcher.update("optimizing", len(results)+done, len(launches))
+			done := 0
+			o.Done = func(r *optimize.Result) {
+				done++
+				watcher.say("tunedb: %d of %d: %s over %s: %s", done, len(launches), r.Kernel, r.Dataset, r.Outcome())
+				watcher.update("optimizing", done, len(launches))
 			}
 			watcher.say("tunedb: searching %s for at most %v", english.Plural(len(launches), "launch", "launches"), f.budget)
 			watcher.update("optimizing", 0, len(launches))

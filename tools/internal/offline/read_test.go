@@ -3,6 +3,7 @@ package offline
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -173,6 +174,23 @@ func TestMissesTakeArgumentsFromNamesOrAJobsFile(t *testing.T) {
 		if got != c.want || c.skipped != 0 {
 			t.Errorf("got %q and %d skips too few, want %q; from\n%s", got, c.skipped, c.want, &text)
 		}
+	}
+}
+
+func TestMissesCarryTheRealScalars(t *testing.T) {
+	k := tune.Kernel{Name: "k", Source: `__kernel void k(__global float *p, int pitch, float gain, int width, image2d_t picture) {
+		p[get_global_id(1) * pitch + get_global_id(0)] *= gain; }`}
+	var misses []tunedb.Miss
+	for _, pitch := range []float64{1000, 64} {
+		scenario := tune.Scenario{Device: tune.Device{Name: "gpu"}, Kernel: k, Dataset: tune.Grid(64, 64)}
+		misses = append(misses, tunedb.Miss{Scenario: scenario, Args: []float64{math.NaN(), pitch, 0.25, math.NaN(), math.NaN()}})
+	}
+	var text bytes.Buffer
+	check(t, WriteMisses(&text, misses, MissesOptions{}))
+	jobs, err := readText(t, text.String())
+	check(t, err)
+	if len(jobs) != 2 || fmt.Sprint(jobs[0].Launch.Args, jobs[1].Launch.Args) != "map[gain:0.25 p:random:64000 pitch:1000 width:x] map[gain:0.25 pitch:64 width:x]" {
+		t.Errorf("got %s", &text)
 	}
 }
 

@@ -3,6 +3,7 @@ package optimize
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/tunedb/tunedb/internal/clc/rewrite"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -27,6 +28,10 @@ func (s *search) explore(ctx context.Context) error {
 	core, err := s.core(ctx)
 	if err != nil {
 		return err
+	}
+	// The core holds most of the usual gain, so it is timed however short the budget.
+	if !s.deadline.IsZero() {
+		s.race.Deadline = time.Now().Add(time.Duration(tryingShare * float64(time.Until(s.deadline))))
 	}
 	if err := s.try(ctx, s.atSizes(core, s.likelySizes())); err != nil {
 		return err

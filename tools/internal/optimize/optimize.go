@@ -19,6 +19,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/tools/internal/capture"
@@ -27,10 +29,8 @@ import (
 )
 
 const (
-	// leastShare is the time in which a search gets through its first stage on a driver that compiles each size.
-	leastShare = 10 * time.Second
-	// grace lets a search that the budget cuts short still check its leader.
-	grace = 10 * time.Second
+	// A search that the budget cuts short has half as long again, within these bounds, to check its leader.
+	leastGrace, mostGrace = 5 * time.Second, 10 * time.Second
 	// mostWorkers bounds the contexts on one GPU, each of which takes some hundred MB of it.
 	mostWorkers = 12
 	// copiesOnDevice is how much of the device's memory a search takes for each byte of a launch, with room to spare.
@@ -45,7 +45,7 @@ type Optimizer struct {
 	// Afresh searches again what is stored.
 	Afresh bool
 	// Done, if set, is told of each result as it comes, one at a time.
-	Done func(r *Result, done, total int)
+	Done func(r *Result)
 
 	// timing is held while launches are timed, so that workers do not disturb each other.
 	timing sync.Mutex
@@ -70,8 +70,7 @@ type Result struct {
 	OutOfTime bool `json:"out_of_time,omitempty"`
 
 	// Took is the time of the search.
-	Took         time.Duration `json:"search_ns,omitempty"`
-	Waited, Held time.Duration // TEMP
+	Took time.Duration `json:"search_ns,omitempty"`
 
 	// Source is the rewritten kernel, with a comment that says how to launch it.
 	Source string `json:"source,omitempty"`
@@ -83,70 +82,41 @@ type Step struct {
 	Time time.Duration `json:"time_ns"`
 }
 
-// A queue hands out launches, each with its share of what is left of the budget.
-type queue struct {
-	mu       sync.Mutex
-	waiting  []*capture.Launch
-	deadline time.Time
-	workers  int
-}
-
-func (q *queue) next() (l *capture.Launch, deadline time.Time) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if len(q.waiting) == 0 {
-		return nil, deadline
-	}
-	var total time.Duration
-	for _, l := range q.waiting {
-		total += l.Time
-	}
-	l, left := q.waiting[0], time.Until(q.deadline)
-	part := max(1/float64(len(q.waiting)), float64(l.Time)/float64(max(total, 1))) * float64(q.workers)
-	if q.waiting = q.waiting[1:]; q.deadline.IsZero() {
-		return l, deadline
-	}
-	return l, time.Now().Add(min(max(time.Duration(part*float64(left)), leastShare), left))
-}
-
 // Run optimizes launches on a device, and returns their results, the longest
 // first. An error in one launch is its result's reason.
 func (o *Optimizer) Run(ctx context.Context, device *opencl.Device, launches []*capture.Launch) ([]*Result, error) {
 	launches = slices.Clone(launches)
 	slices.SortStableFunc(launches, func(a, b *capture.Launch) int { return cmp.Compare(b.Time, a.Time) })
-	q := &queue{waiting: launches, workers: workersFor(device.Describe(), launches)}
+	q := &queue{waiting: slices.Clone(launches), results: map[*capture.Launch]*Result{}, workers: workersFor(device.Describe(), launches)}
 	limited := ctx
 	if o.Budget > 0 {
 		q.deadline = time.Now().Add(o.Budget)
 		var cancel context.CancelFunc
-		limited, cancel = context.WithDeadline(ctx, q.deadline.Add(min(o.Budget/2, grace)))
+		limited, cancel = context.WithDeadline(ctx, q.deadline.Add(min(max(o.Budget/2, leastGrace), mostGrace)))
 		defer cancel()
 	}
-	results, errs := make([]*Result, len(launches)), make([]error, q.workers)
-	var running sync.WaitGroup
-	var telling sync.Mutex
-	done := 0
-	for i := range q.workers {
-		replay, err := worker.NewReplay(worker.Options{Command: o.Worker, Device: device})
-		if err != nil {
-			return nil, err
-		}
-		running.Go(func() {
+	var workers errgroup.Group
+	for range q.workers {
+		workers.Go(func() error {
+			replay, err := worker.NewReplay(worker.Options{Command: o.Worker, Device: device})
 			defer replay.Close()
-			for l, deadline := q.next(); l != nil && errs[i] == nil && ctx.Err() == nil; l, deadline = q.next() {
-				s := newSearch(o, replay, device.Describe(), l, deadline)
-				errs[i] = s.run(limited)
-				telling.Lock()
-				results[slices.Index(launches, l)] = &s.result
-				if done++; o.Done != nil && ctx.Err() == nil {
-					o.Done(&s.result, done, len(launches))
+			for t := q.next(); t.launch != nil && err == nil && ctx.Err() == nil; t = q.next() {
+				s := newSearch(o, replay, device.Describe(), t)
+				if err = s.run(limited); ctx.Err() == nil {
+					q.finish(t, &s.result, o.Done)
 				}
-				telling.Unlock()
 			}
+			return err
 		})
 	}
-	running.Wait()
-	return slices.DeleteFunc(results, func(r *Result) bool { return r == nil }), errors.Join(append(errs, ctx.Err())...)
+	err := errors.Join(workers.Wait(), ctx.Err())
+	var results []*Result
+	for _, l := range launches {
+		if q.results[l] != nil {
+			results = append(results, q.results[l])
+		}
+	}
+	return results, err
 }
 
 // workersFor returns how many launches to search at once. Compiling takes most of

@@ -41,6 +41,7 @@ type search struct {
 	device   tune.Device
 	launch   capture.Launch
 	deadline time.Time // zero for none
+	resumes  bool      // it starts from the stored trials
 	costly   bool      // the driver compiles a kernel again for each size
 	result   Result
 
@@ -60,9 +61,10 @@ type search struct {
 	right    map[rewrite.Rewrite]bool // whether its output was the same, once compared
 }
 
-func newSearch(o *Optimizer, replay *worker.Replay, device tune.Device, l *capture.Launch, deadline time.Time) *search {
+func newSearch(o *Optimizer, replay *worker.Replay, device tune.Device, t turn) *search {
+	l := t.launch
 	return &search{
-		Optimizer: o, replay: replay, device: device, launch: *l, deadline: deadline, costly: cltune.SwitchCost(device) > 0,
+		Optimizer: o, replay: replay, device: device, launch: *l, deadline: t.deadline, resumes: !o.Afresh || t.earlier != nil, costly: cltune.SwitchCost(device) > 0,
 		result:   Result{Kernel: l.Kernel.Name, Dataset: l.Grid.String(), Device: device.Name, Folder: l.Folder, Launches: l.Launches},
 		compiled: map[rewrite.Rewrite]measure.Variant{{}: {Kernel: l.Kernel.Name}},
 		warm:     map[tune.Config]bool{}, right: map[rewrite.Rewrite]bool{},
@@ -125,10 +127,7 @@ func (s *search) optimize(ctx context.Context) error {
 		return err
 	}
 	s.race = measure.Race{Runner: s, Rounds: min(max(int(racingTime/s.time), fewestRounds), mostRounds), Report: s.noteTrial}
-	if !s.deadline.IsZero() {
-		s.race.Deadline = time.Now().Add(time.Duration(tryingShare * float64(time.Until(s.deadline))))
-	}
-	if !s.Afresh {
+	if s.resumes {
 		s.race.Resume(s.store.trialsOf(s.original))
 	}
 	if first := s.firstTiming(); s.isLong() && !s.race.Knows(first.Config) {
@@ -157,6 +156,9 @@ func (s *search) prepare(ctx context.Context) (err error) {
 		Smallest: l.Smallest, Largest: l.Largest, Own: l.Own, Offset: l.Offset, AnyOffset: l.AnyOffset, Distinct: !s.loaded.Overlaps,
 	}}
 	if s.kernel, err = rewrite.Parse(l.Kernel, s.original.Macros); err != nil {
+		return err
+	}
+	if err := s.kernel.Admits(l.Own); err != nil {
 		return err
 	}
 	s.steady = maps.Clone(s.loaded.Scalars)
@@ -192,11 +194,8 @@ func (s *search) checkSteady(ctx context.Context) error {
 
 // exclusively runs launches while no other worker times any.
 func (s *search) exclusively(run func() error) error {
-	start := time.Now()
 	s.timing.Lock()
 	defer s.timing.Unlock()
-	s.result.Waited += time.Since(start)
-	defer func(start time.Time) { s.result.Held += time.Since(start) }(time.Now())
 	return run()
 }
 
