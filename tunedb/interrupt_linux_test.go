@@ -147,7 +147,7 @@ func statesOf(t *testing.T, dir, inputs string, command int) (states []map[strin
 		killed, infos := readState(dir)
 		unpowered := maps.Clone(killed)
 		for name, info := range infos {
-			isSynced := slices.ContainsFunc(durable, func(d os.FileInfo) bool { return os.SameFile(d, info) && d.ModTime() == info.ModTime() })
+			isSynced := slices.ContainsFunc(durable, func(d os.FileInfo) bool { return os.SameFile(d, info) && d.ModTime().Equal(info.ModTime()) })
 			if !isSynced && !strings.HasPrefix(name, "record.badger/") { // Badger syncs through its memory maps
 				unpowered[name] = ""
 			}
