@@ -86,33 +86,42 @@ func fillWithScenarios(b *testing.B, dir string, o tunedb.Options, scenarios int
 // benchmarkEngine reports the median of each step in the life of a host.
 func benchmarkEngine(b *testing.B, scenarios int, dir string, options ...lookup.Option) {
 	const warmCalls = 1000
-	steps := map[string][]time.Duration{}
-	step := func(name string, work func()) {
-		start := time.Now()
-		work()
-		steps[name] = append(steps[name], time.Since(start))
-	}
+	steps := stopwatch{}
 	for n := 0; b.Loop(); n++ {
 		kernel, dataset := storedScenario(n * 7919 % scenarios)
 		var tuner *lookup.Tuner
 		var site *lookup.Site
-		step("open-us", func() { tuner = openTuner(b, dir, options...) })
-		step("first-answer-us", func() {
+		steps.time("open-us", func() { tuner = openTuner(b, dir, options...) })
+		steps.time("first-answer-us", func() {
 			site = prepareSite(b, tuner, gpu, kernel)
 			if choice := site.Best(dataset); choice.Source() != lookup.Measured {
 				b.Fatal("the answer is ", choice.Source())
 			}
 		})
-		step("warm-ns", func() { // a thousand calls, so microseconds count as nanoseconds
+		steps.time("warm-ns", func() { // a thousand calls, so microseconds count as nanoseconds
 			for range warmCalls {
 				site.Best(dataset)
 			}
 		})
 		launch(site, dataset, 100, func(tune.Size) time.Duration { return 1000 })
-		step("flush-us", func() { must(b, tuner.Flush()) })
+		steps.time("flush-us", func() { must(b, tuner.Flush()) })
 		must(b, tuner.Close())
 	}
-	for name, elapsed := range steps {
-		b.ReportMetric(float64(tune.Median(elapsed))/float64(time.Microsecond), name)
+	steps.report(b)
+}
+
+// A stopwatch times the steps of a benchmark, by the unit that each is reported in.
+type stopwatch map[string][]time.Duration
+
+func (s stopwatch) time(unit string, step func()) {
+	start := time.Now()
+	step()
+	s[unit] = append(s[unit], time.Since(start))
+}
+
+// report gives each step's median in microseconds.
+func (s stopwatch) report(b *testing.B) {
+	for unit, elapsed := range s {
+		b.ReportMetric(float64(tune.Median(elapsed))/float64(time.Microsecond), unit)
 	}
 }

@@ -32,7 +32,7 @@ type siteSet map[weak.Pointer[Site]]bool
 // A family is the sites and the stored kernels that share a name.
 type family struct {
 	sites map[tune.ID]siteSet // by versionOf
-	index *pairIndex          // nil unless more than largeFamily pairs are stored
+	index pairIndex           // nil unless at least largeFamily pairs are stored
 }
 
 // anyVersion stands for a kernel that is known by its name alone.
@@ -116,14 +116,14 @@ func (f *families) pairs(s *Site) ([]tunedb.Pair, error) {
 	}
 	members := f.byName[s.kernel.Name]
 	if members == nil || members.index == nil {
-		pairs, err := f.db.Pairs(s.kernel.Name)
-		if err != nil || len(pairs) <= largeFamily {
+		pairs, err := f.db.LatestPairs(s.kernel.Name, largeFamily)
+		if err != nil || len(pairs) < largeFamily {
 			return pairs, err
 		}
 		members = f.familyOf(s.kernel.Name)
 		members.index = newPairIndex(pairs)
 	}
-	return members.index.near(versionOf(s.kernel, s.kernelID)), nil
+	return members.index.near(f.db, s)
 }
 
 // takeChanges brings the indexes up to date, and marks the sites that are not.

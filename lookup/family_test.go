@@ -74,26 +74,30 @@ func TestPrepareAndRefreshDoNoMoreWorkAmongMoreKernelsOfOneName(t *testing.T) {
 }
 
 // BenchmarkOneName has a host generate kernels of one name, launch each once and
-// keep it. It reports the mean cost of a Prepare, and of a Flush with the Refresh
-// that the pipe adds, over the kernels up to 1,000 and up to 10,000.
+// keep it. It then reports the median cost of a further Prepare, of a flush with
+// the Refresh that the pipe adds, and of the first Prepare in a new tuner.
 func BenchmarkOneName(b *testing.B) {
 	for _, kernels := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(kernels), func(b *testing.B) {
-			var preparing, flushing time.Duration
-			for b.Loop() {
-				tuner, sites := openTuner(b, b.TempDir()), make([]*lookup.Site, kernels)
-				for n := range sites {
-					start := time.Now()
-					sites[n] = prepareSite(b, tuner, gpu, generated(n))
-					preparing += time.Since(start)
-					launch(sites[n], line, 1, func(tune.Size) time.Duration { return 1000 })
-					start = time.Now()
-					must(b, tuner.Refresh())
-					flushing += time.Since(start)
-				}
+			dir, steps := b.TempDir(), stopwatch{}
+			tuner := openTuner(b, dir)
+			var sites []*lookup.Site
+			generate := func() { sites = append(sites, prepareSite(b, tuner, gpu, generated(len(sites)))) }
+			use := func() { launch(sites[len(sites)-1], line, 1, func(tune.Size) time.Duration { return 1000 }) }
+			for range kernels {
+				generate()
+				use()
 			}
-			b.ReportMetric(float64(preparing.Microseconds())/float64(b.N*kernels), "prepare-us")
-			b.ReportMetric(float64(flushing.Microseconds())/float64(b.N*kernels), "flush-us")
+			must(b, tuner.Refresh())
+			for b.Loop() {
+				steps.time("prepare-us", generate)
+				use()
+				steps.time("flush-us", func() { must(b, tuner.Refresh()) })
+				fresh := openTuner(b, dir)
+				steps.time("first-prepare-us", func() { prepareSite(b, fresh, gpu, generated(0)) })
+				must(b, fresh.Close())
+			}
+			steps.report(b)
 		})
 	}
 }

@@ -11,52 +11,56 @@ import (
 )
 
 // A pairIndex finds the few pairs that matter to a site among the many with its
-// kernel's name.
-type pairIndex struct {
-	pairs     map[pairKey]tunedb.Pair
-	byVersion map[tune.ID][]pairKey
-	// latest holds for each device the pairs that were measured last. Of other
-	// versions than its own, a site would pick no others.
-	latest map[tune.ID][]pairKey
+// kernel's name. It holds for each device the pairs that were measured last:
+// of other versions than its own, a site would pick no others.
+type pairIndex map[tune.ID][]indexedPair
+
+type indexedPair struct {
+	tunedb.Pair
+	kernelID tune.ID
 }
 
-type pairKey struct{ device, kernel tune.ID }
+func compareIDs(a, b tune.ID) int { return bytes.Compare(a[:], b[:]) }
 
-func (k pairKey) compare(other pairKey) int {
-	return cmp.Or(bytes.Compare(k.kernel[:], other.kernel[:]), bytes.Compare(k.device[:], other.device[:]))
-}
-
-func newPairIndex(pairs []tunedb.Pair) *pairIndex {
-	x := &pairIndex{pairs: map[pairKey]tunedb.Pair{}, byVersion: map[tune.ID][]pairKey{}, latest: map[tune.ID][]pairKey{}}
+func newPairIndex(pairs []tunedb.Pair) pairIndex {
+	x := pairIndex{}
 	for _, pair := range pairs {
 		x.put(pair)
 	}
 	return x
 }
 
-func (x *pairIndex) put(pair tunedb.Pair) {
-	key := pairKey{pair.Device.ID(), pair.Kernel.ID()}
-	if _, known := x.pairs[key]; !known {
-		version := versionOf(pair.Kernel, key.kernel)
-		x.byVersion[version] = append(x.byVersion[version], key)
-	}
-	x.pairs[key] = pair
-	latest := slices.DeleteFunc(x.latest[key.device], func(other pairKey) bool { return other == key })
-	at, _ := slices.BinarySearchFunc(latest, key, func(a, b pairKey) int {
-		return cmp.Or(cmp.Compare(x.pairs[b].Updated, x.pairs[a].Updated), a.compare(b))
+func (x pairIndex) put(pair tunedb.Pair) {
+	device, kernel := pair.Device.ID(), pair.Kernel.ID()
+	latest := slices.DeleteFunc(x[device], func(other indexedPair) bool { return other.kernelID == kernel })
+	latest = append(latest, indexedPair{pair, kernel})
+	slices.SortFunc(latest, func(a, b indexedPair) int {
+		return cmp.Or(cmp.Compare(b.Updated, a.Updated), compareIDs(a.kernelID, b.kernelID))
 	})
-	latest = slices.Insert(latest, at, key)
-	x.latest[key.device] = latest[:min(len(latest), maxRelatives)]
+	x[device] = latest[:min(len(latest), maxRelatives)]
 }
 
-// near returns the pairs of a version, those known by name alone and the latest
-// of each device, in an order that depends on nothing else.
-func (x *pairIndex) near(version tune.ID) []tunedb.Pair {
-	keys := slices.Concat(append(slices.Collect(maps.Values(x.latest)), x.byVersion[version], x.byVersion[anyVersion])...)
-	slices.SortFunc(keys, pairKey.compare)
-	var pairs []tunedb.Pair
-	for _, key := range slices.Compact(keys) {
-		pairs = append(pairs, x.pairs[key])
+// near returns for each device its latest pairs, and those of a site's own
+// kernel and of the name alone, in an order that depends on nothing else.
+func (x pairIndex) near(db *tunedb.DB, s *Site) (pairs []tunedb.Pair, err error) {
+	wanted := slices.Compact([]tune.ID{s.kernelID, tune.Kernel{Name: s.kernel.Name}.ID()})
+	for _, device := range slices.SortedFunc(maps.Keys(x), compareIDs) {
+		latest := x[device]
+		for _, p := range latest {
+			pairs = append(pairs, p.Pair)
+		}
+		for _, kernel := range wanted {
+			if len(latest) < maxRelatives || slices.ContainsFunc(latest, func(p indexedPair) bool { return p.kernelID == kernel }) {
+				continue // it is among them, if it is stored
+			}
+			pair, found, err := db.Pair(latest[0].Device, tune.Kernel{Name: s.kernel.Name, Digest: kernel})
+			if err != nil {
+				return nil, err
+			}
+			if found {
+				pairs = append(pairs, pair)
+			}
+		}
 	}
-	return pairs
+	return pairs, nil
 }

@@ -22,7 +22,8 @@ import (
 func TestBothEnginesPassOneSuite(t *testing.T) {
 	dbtest.AgainOnBadger(t,
 		TestRefreshPicksUpAnotherHandlesWrites, TestChangesNamesWhatWasWritten, TestEveryFieldComesBack,
-		TestSourceIsStoredOnceAndFillsInADigest, TestNear, TestInvalidResultsStoreNothing, TestRowsOfOneImportAddUp,
+		TestSourceIsStoredOnceAndFillsInADigest, TestLatestPairsKeepsTheNewestOfEachDevice,
+		TestNear, TestInvalidResultsStoreNothing, TestRowsOfOneImportAddUp,
 		TestMissesAreCountedBoundedAndClearedByTimings, TestAMissKeepsTheArgumentsOfItsLatestLaunch,
 		TestOneHandleServesManyGoroutines, TestMachinesMergeAlikeInAnyOrderAndRepetition,
 		TestTimingsAfterARollbackOutliveWhatWasSharedBefore, TestADamagedBackupChangesNothing,

@@ -179,6 +179,31 @@ func TestSourceIsStoredOnceAndFillsInADigest(t *testing.T) {
 	}
 }
 
+func TestLatestPairsKeepsTheNewestOfEachDevice(t *testing.T) {
+	db := dbtest.Open(t, t.TempDir())
+	version := func(n int) tune.Scenario {
+		s := scenario("k", 1)
+		s.Device.ComputeUnits, s.Kernel.Options = 1+n%2, fmt.Sprint("-DN=", n)
+		return s
+	}
+	for n := range 10 {
+		appendAll(t, db, timed(version(n), 8, 5), timed(scenario("other", 1), 8, 5))
+	}
+	var want []tunedb.Pair
+	all, err := db.Pairs("k")
+	for _, p := range all {
+		if slices.ContainsFunc([]int{6, 7, 8, 9}, func(n int) bool { return version(n).Kernel.ID() == p.Kernel.ID() }) {
+			want = append(want, p)
+		}
+	}
+	latest, latestErr := db.LatestPairs("k", 2)
+	one, found, oneErr := db.Pair(all[0].Device, all[0].Kernel)
+	_, unknown, _ := db.Pair(version(1).Device, version(0).Kernel)
+	if must(t, errors.Join(err, latestErr, oneErr)); len(want) != 4 || !reflect.DeepEqual(latest, want) || !found || unknown || !reflect.DeepEqual(one, all[0]) {
+		t.Errorf("got %d pairs, and found %v and %v", len(latest), found, unknown)
+	}
+}
+
 func TestNear(t *testing.T) {
 	db := dbtest.Open(t, t.TempDir())
 	for part := range 3 { // in a segment, an import and a batch

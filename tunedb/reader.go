@@ -146,16 +146,21 @@ func (r reader) results(pair, start []byte) iter.Seq2[tune.Dataset, []tune.Measu
 func (r reader) pairs(prefix []byte) iter.Seq2[[]byte, Pair] {
 	return func(yield func([]byte, Pair) bool) {
 		for scan := range r.scan(entry.KindPair.Key(prefix)) {
-			stored, err := entry.DecodePair(scan.Value())
-			p := Pair{Datasets: stored.Datasets.Count(), Version: scan.Version(), Updated: stored.Description.Rank}
-			if err == nil {
-				p.Device, p.Kernel, err = entry.DecodeDescription(stored.Description.Data)
-			}
+			p, err := decodePair(scan.Value(), scan.Version())
 			if r.ok(err) && !yield(scan.Key()[1:], p) {
 				return
 			}
 		}
 	}
+}
+
+func decodePair(value []byte, version uint64) (Pair, error) {
+	stored, err := entry.DecodePair(value)
+	p := Pair{Datasets: stored.Datasets.Count(), Version: version, Updated: stored.Description.Rank}
+	if err == nil {
+		p.Device, p.Kernel, err = entry.DecodeDescription(stored.Description.Data)
+	}
+	return p, err
 }
 
 func (r reader) kernel(id tune.ID) (tune.Kernel, bool) {

@@ -1,6 +1,7 @@
 package entry
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -92,6 +93,27 @@ func DecodePair(value []byte) (Pair, error) {
 		p.Datasets.insert(d.int())
 	}
 	return p, d.finish()
+}
+
+// PeekPair returns a stored pair's rank, and bytes that stand for its device's
+// descriptor. likely is such bytes from an earlier call, or nil; where they
+// match, the descriptor is not read.
+func PeekPair(value, likely []byte) (device []byte, rank int64, err error) {
+	d := newDecoder(value)
+	d.fields(3)
+	rank, description := d.int(), d.bytes()
+	if device = likely; likely == nil || !bytes.HasPrefix(description, likely) {
+		d.data = description
+		d.rest.Reset(description)
+		d.fields(2)
+		d.skip(maxNesting)
+		device = description[:len(description)-d.rest.Len()]
+	}
+	d.rest.Reset(nil)
+	if err := d.finish(); err != nil {
+		return nil, 0, err
+	}
+	return device, rank, nil
 }
 
 // sketchSize gives a standard error of 1/sqrt(64-2), or 13%.
