@@ -39,8 +39,8 @@ func TestDescendantsAndForks(t *testing.T) {
 }
 
 // paused starts a scenario of the host's that waits for its input, and returns once it does.
-func paused(t *testing.T, b *bench, scenario string) (cmd *exec.Cmd, resume io.Closer, first string, rest io.Reader) {
-	cmd = b.Command(b.under("run --json", b.host, scenario)...)
+func paused(t *testing.T, b *bench, scenario ...string) (cmd *exec.Cmd, resume io.Closer, first string, rest io.Reader) {
+	cmd = b.Command(b.under("run --json", append([]string{b.host}, scenario...)...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from any terminal
 	input, resume, err := os.Pipe()
 	must(t, err)
@@ -86,13 +86,13 @@ func TestProgramOutlivesTunedb(t *testing.T) {
 // A layer that asked would give up on the stopped tunedb, and count no more launches.
 func TestNoLaunchWaitsForTunedb(t *testing.T) {
 	b := newBench(t)
-	cmd, resume, _, rest := paused(t, b, "later_new")
+	cmd, resume, _, rest := paused(t, b, "later_new", "2000") // more than the mail holds
 	must(t, cmd.Process.Signal(syscall.SIGSTOP))
 	resume.Close()
 	_, err := bufio.NewReader(rest).ReadString('\n')
 	must(t, errors.Join(err, cmd.Process.Signal(syscall.SIGCONT), cmd.Wait()))
-	if g := decodeGains(t, cmd.Stderr.(*strings.Builder).String()); launchesOf(g, "bump") != 40 {
-		t.Errorf("want 40 launches: %+v", g)
+	if g := decodeGains(t, cmd.Stderr.(*strings.Builder).String()); launchesOf(g, "bump") != 2000 || len(g.LeftAlone) > 0 {
+		t.Errorf("want 2000 launches: %+v", g)
 	}
 }
 

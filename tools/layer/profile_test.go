@@ -30,7 +30,7 @@ func TestProfileHasARowForEachLaunch(t *testing.T) {
 		previousEnd = end
 	}
 	for name, want := range map[string]map[string]string{
-		"by_lane": {"global": "122", "local": "driver", "loads": "1", "stores": "1", "tunedb_local": "61", "tunedb_source": "pinned"},
+		"by_lane": {"global": "122", "local": "driver", "loads": "1", "stores": "1", "tunedb_local": "", "tunedb_source": ""},
 		"by_tile": {"local_mem_bytes": "488"},
 	} {
 		for column, value := range want {
@@ -47,8 +47,11 @@ func TestProfileHasARowForEachLaunch(t *testing.T) {
 func TestProfileChangesNoLaunch(t *testing.T) {
 	b := newBench(t)
 	b.pin("bump", 61)
-	if got := b.spied("profile", "loop"); len(got) != 1 || got["122 0"] != 40 {
+	if got := b.spied("profile --out p.csv", "loop"); len(got) != 1 || got["122 0"] != 40 {
 		t.Errorf("the driver saw %v", got)
+	}
+	if row := named(b.rows("p.csv"), "bump")[0]; row["tunedb_local"] != "61" || row["tunedb_source"] != "pinned" {
+		t.Errorf("want the pin as the advice: %v", row)
 	}
 }
 

@@ -116,8 +116,12 @@ func (g *Gains) addKernel(db *tunedb.DB, k *kernel) (total time.Duration) {
 		gain.Entry = entry(s.launches, s.kernelTime())
 		g.Tuned, g.Cost = append(g.Tuned, gain), g.Cost+time.Duration(s.compiled)*s.switchCost
 	}
-	if k.others.launches > 0 {
-		g.Tuned = append(g.Tuned, Gain{Entry: entry(k.others.launches, 0), Resized: k.others.resized, Best: k.otherOwn, Own: k.otherOwn})
+	others := k.others.launches
+	if len(k.scenarios) > 0 || k.permit.covers(true) {
+		others += k.missed
+	}
+	if others > 0 {
+		g.Tuned = append(g.Tuned, Gain{Entry: entry(others, 0), Resized: k.others.resized, Best: k.otherOwn, Own: k.otherOwn})
 	}
 	if alone > 0 {
 		left := LeftAlone{entry(alone, 0)}

@@ -35,6 +35,7 @@ type kernel struct {
 
 	launched  bool
 	launches  int // in the processes that have left
+	missed    int // of those, the ones that the layer had no room to tell of
 	followed  int // the scenarios that the layer has told of
 	scenarios []*scenario
 	// others counts the tunable launches that belong to none of the scenarios, and otherOwn is the size of one.

@@ -28,7 +28,7 @@ type mailbox struct {
 	news, notices   ring
 	spent           sharedWord // nanoseconds
 	scenarios       [scenarioSlots]struct{ launches, resized atomic.Uint64 }
-	siteLaunches    [maxSites]atomic.Uint64
+	sites           [maxSites]struct{ launches, missed atomic.Uint64 }
 	rewriteLaunches [maxRewrites]atomic.Uint64
 }
 

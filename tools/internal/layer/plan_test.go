@@ -62,7 +62,9 @@ func newReplay(t *testing.T, index string, own tune.Size, timeOf func(tune.Size)
 	return &replay{
 		tb: t, dir: t.TempDir(), kernel: tune.Kernel{Name: "k", Source: source, MaxWorkGroupSize: 256},
 		launch: tune.Launch{Dataset: tune.Grid(2048, 2048), Own: own, HasOwn: true},
-		timeOf: func(local tune.Size) time.Duration { return time.Duration(float64(timeOf(local)) * (1 + noise.Float64()/100)) },
+		timeOf: func(local tune.Size) time.Duration {
+			return time.Duration(float64(timeOf(local)) * (1 + noise.Float64()/100))
+		},
 	}
 }
 

@@ -265,7 +265,9 @@ func (t *Tuning) leave(p *process) {
 	}
 	for number := range uint64(len(p.sites)) {
 		if k := t.kernelAt(p, number+1); k != nil {
-			k.launches += countOf(p.mailbox.siteLaunches[number+1].Load())
+			shared := &p.mailbox.sites[number+1]
+			k.launches += countOf(shared.launches.Load())
+			k.missed += countOf(shared.missed.Load())
 		}
 	}
 	for _, k := range t.kernels {

@@ -118,7 +118,7 @@ static inline void plan(const struct launch *l, enum task task, const struct que
         scenario = scenario_of(site, kernel, &global, &own); /* another thread may have used its place */
     }
     step->site = site->number;
-    step->launches = ++mailbox->site_launches[site->number];
+    step->launches = ++mailbox->sites[site->number].launches;
     if (scenario) {
         step->scenario = scenario->number;
         step->reported = scenario_launch(scenario, &step->local);

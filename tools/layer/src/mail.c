@@ -15,7 +15,7 @@ bool mail_open(int descriptor) {
     if (mapped == MAP_FAILED)
         return false;
     /* All pages but those of the later sites are brought in now, because a fault costs as much as a launch. */
-    size_t used = offsetof(struct mailbox, site_launches) + 1;
+    size_t used = offsetof(struct mailbox, sites) + 1;
     if (mmap(mapped, used, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
         return false;
     mailbox = mapped;

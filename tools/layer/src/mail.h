@@ -23,11 +23,16 @@ struct scenario_counts {
     uint64_t launches, resized;
 };
 
+struct site_counts {
+    uint64_t launches;
+    uint64_t missed; /* those that have no scenario because the mail was full */
+};
+
 struct mailbox {
     struct ring out, in;
     _Alignas(CACHE_LINE) _Atomic uint64_t spent_ns; /* of the program's time, outside the usual path of a launch */
     _Alignas(CACHE_LINE) struct scenario_counts scenarios[MAX_SCENARIOS];
-    uint64_t site_launches[MAX_SITES];
+    struct site_counts sites[MAX_SITES];
     _Atomic uint64_t rewrite_launches[MAX_REWRITES]; /* these need no lock */
 };
 

@@ -95,8 +95,10 @@ static __attribute__((noinline)) struct scenario *add(struct site *site, const s
     mail_size(*own);
     mail_words(words, words ? 2 * (size_t)kernel->arguments.count : 0);
     free(words);
-    if (!mail_send())
+    if (!mail_send()) {
+        mailbox->sites[site->number].missed++;
         return NULL;
+    }
 
     numbered = number;
     *counts = (struct scenario_counts){0};
@@ -143,7 +145,7 @@ bool scenario_launch(struct scenario *scenario, struct size *local) {
     const struct site *site = scenario->site;
     struct scenario_counts *counts = counts_of(scenario->number);
     uint64_t launches = ++counts->launches;
-    bool ordered = launches > scenario->due && (scenario->leased || mailbox->site_launches[site->number] >= site->due);
+    bool ordered = launches > scenario->due && (scenario->leased || mailbox->sites[site->number].launches >= site->due);
     if (ordered)
         take_order(scenario, launches, local);
     else
