@@ -9,7 +9,7 @@ import (
 
 func TestNoiseIsNoResult(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	clear := func(ratio, noise float64, rounds int) (n int) {
+	countClear := func(ratio, noise float64, rounds int) (n int) {
 		for range 200 {
 			var first, second []time.Duration
 			for round := range rounds {
@@ -23,7 +23,7 @@ func TestNoiseIsNoResult(t *testing.T) {
 		}
 		return n
 	}
-	if same, few, slower := clear(1, 0.5, 25), clear(2, 0, 3), clear(4, 0.05, 25); same > 1 || few > 0 || slower < 200 {
+	if same, few, slower := countClear(1, 0.5, 25), countClear(2, 0, 3), countClear(4, 0.05, 25); same > 1 || few > 0 || slower < 200 {
 		t.Errorf("of 200 comparisons, %d of equals were clear, %d of three rounds, and %d of a fourfold difference", same, few, slower)
 	}
 }

@@ -186,7 +186,11 @@ func scenariosOf(result tune.Result, pin tune.Config) []*scenario {
 	var scenarios []*scenario
 	for _, set := range tune.BySet(result.Measurements) {
 		if standings := tune.Rank(set); len(standings) > 0 {
-			scenarios = append(scenarios, newScenario(result.Scenario, standings, pin, ownOf(set, isRewrite)))
+			s := newScenario(result.Scenario, standings, pin, ownOf(set, isRewrite))
+			if isRewrite {
+				s.Median = 0 // only the original and the winner are here
+			}
+			scenarios = append(scenarios, s)
 		}
 	}
 	return scenarios
