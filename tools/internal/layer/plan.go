@@ -35,6 +35,8 @@ const (
 	// Where the driver compiles for each size, the compiles may come to compileShare of
 	// the scenario's time in all runs. After safeRuns, each run may make one in any case.
 	compileShare = 0.05
+	// A scenario that takes less than this in a whole run would hardly save what timing its trials costs.
+	leastWorthTrying = 15 * timingCost
 	// doubt is how much slower than expected a size that was never timed may well be.
 	doubt = 1.15
 	// A size that is expected to take at most this part of the standing one's time
@@ -193,6 +195,9 @@ type turn struct {
 // trialTurns returns the promising sizes or else the learner's trial, each at the
 // launch by which this run can afford that it turns out slow.
 func (o *outlook) trialTurns() (turns []turn) {
+	if o.lastRun > 0 && float64(max(o.lastRun, o.launches))*float64(o.time) < float64(leastWorthTrying) {
+		return nil
+	}
 	saving := 0.0
 	if o.own.Time > 0 && o.standing.Time > 0 {
 		saving = float64(o.own.Time - o.standing.Time)
