@@ -18,7 +18,7 @@ GOTEST = $(GO) run ./tools/internal/gotest -allowed .ci/allowed-skips $(if $(STR
 build: tunedb native
 
 tunedb:
-	CGO_ENABLED=0 $(GO) build -o bin/tunedb ./tools/tunedb
+	CGO_ENABLED=0 $(GO) build -o $(BIN)/tunedb ./tools/tunedb
 
 demo: tunedb
 	@tools/setup/setup.sh driver

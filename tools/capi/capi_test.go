@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -85,4 +86,16 @@ func TestPythonPackage(t *testing.T) {
 	for _, skipped := range regexp.MustCompile(`(?m)^(\w+).* \.\.\. skipped (.*)$`).FindAllStringSubmatch(result.Err, -1) {
 		t.Run(skipped[1], func(t *testing.T) { t.Skip(skipped[2]) })
 	}
+}
+
+func TestCuPyAndTritonOnASimulatedGPU(t *testing.T) {
+	root := testenv.Root(t)
+	python, tools := filepath.Join(root, "tools", "python"), filepath.Join(root, ".tools", "triton", "bin")
+	if _, err := os.Stat(filepath.Join(tools, "ptxas")); err != nil {
+		t.Skip("Triton is not installed; `make setup` installs it")
+	}
+	shell := nativetest.NewShell(t, "PYTHONPATH="+python, "TUNEDB_LIBRARY="+nativetest.Library(t), "TUNEDB_COMMAND="+nativetest.Tunedb(t),
+		"TRITON_CACHE_DIR="+t.TempDir(), "TRITON_PTXAS_PATH="+filepath.Join(tools, "ptxas"))
+	result := shell.Run(filepath.Join(tools, "python3"), "-m", "unittest", "discover", "-v", "-s", filepath.Join(python, "tests", "simulated"))
+	nativetest.Contains(t, result.Err, "test_cupy", "test_triton")
 }

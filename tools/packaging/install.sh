@@ -21,7 +21,7 @@ install -D -t "$prefix/bin" "$bin/tunedb"
 put lib/tunedb "$bin/libtunedb-layer.so"
 put lib "$bin/libtunedb.so.1"
 ln -sf libtunedb.so.1 "$prefix/lib/libtunedb.so"
-put include tools/capi/tunedb.h
+put include tools/capi/tunedb.h tools/capi/tunedb_cuda.h
 put lib/cmake/tunedb tools/packaging/tunedb-config.cmake
 sed "s/@VERSION@/$version/" tools/packaging/tunedb-config-version.cmake.in | emit lib/cmake/tunedb/tunedb-config-version.cmake
 sed "s/@VERSION@/$version/" tools/packaging/tunedb.pc.in | emit lib/pkgconfig/tunedb.pc

@@ -62,8 +62,17 @@ func TestPackages(t *testing.T) {
 // repository of the working tree, and every other from the module cache first.
 func published(t *testing.T) *nativetest.Shell {
 	shell := nativetest.NewShell(t)
-	testenv.Program(t, "git")
 	goEnv := strings.Fields(shell.Run("go", "env", "GOMODCACHE", "GOPROXY").Out)
+	snapshot(t, shell)
+	shell.Env = append(shell.Env, "GOMODCACHE="+filepath.Join(shell.Dir, "modules"), "GOFLAGS=-modcacherw", "GOBIN="+filepath.Join(shell.Dir, "go", "bin"),
+		"GONOPROXY="+module, "GOSUMDB=off", "GOPROXY=file://"+goEnv[0]+"/cache/download,"+goEnv[1], "CGO_ENABLED=0")
+	return shell
+}
+
+// snapshot commits the working tree to a new repository, which the shell's git
+// then takes for the module's.
+func snapshot(t *testing.T, shell *nativetest.Shell) string {
+	testenv.Program(t, "git")
 	repository := filepath.Join(shell.Dir, "tunedb.git")
 	shell.Write("gitconfig", `[url "file://`+repository+`"]
 	insteadOf = https://`+module+`
@@ -73,14 +82,12 @@ func published(t *testing.T) *nativetest.Shell {
 [safe]
 	directory = *
 `)
-	shell.Env = append(shell.Env, "GIT_CONFIG_GLOBAL="+filepath.Join(shell.Dir, "gitconfig"), "GIT_ALLOW_PROTOCOL=file:https",
-		"GOMODCACHE="+filepath.Join(shell.Dir, "modules"), "GOFLAGS=-modcacherw", "GOBIN="+filepath.Join(shell.Dir, "go", "bin"),
-		"GONOPROXY="+module, "GOSUMDB=off", "GOPROXY=file://"+goEnv[0]+"/cache/download,"+goEnv[1], "CGO_ENABLED=0")
+	shell.Env = append(shell.Env, "GIT_CONFIG_GLOBAL="+filepath.Join(shell.Dir, "gitconfig"), "GIT_ALLOW_PROTOCOL=file:https")
 	shell.Run("git", "init", "-q", "--bare", repository)
 	for _, command := range [][]string{{"add", "-A"}, {"commit", "-qm", "Snapshot"}, {"tag", "v0.1.0"}} {
 		shell.Run(append([]string{"git", "-C", testenv.Root(t), "--git-dir", repository, "--work-tree", "."}, command...)...)
 	}
-	return shell
+	return repository
 }
 
 func TestGoInstallAndGoGet(t *testing.T) {
@@ -119,6 +126,22 @@ func main() {
 `)
 	shell.Run("go", "-C", "host", "get", module+"/lookup")
 	nativetest.Contains(t, shell.Run("go", "-C", "host", "run", ".").Out, "1.234µs")
+}
+
+func TestPipInstall(t *testing.T) {
+	cltest.Device(t)
+	shell, python := nativetest.NewShell(t, "MAKEFLAGS="), nativetest.Python(t)
+	repository := snapshot(t, shell)
+	// Installing from the URL builds a wheel and installs that, with no index.
+	shell.Run(python, "-m", "venv", "env")
+	shell.Run("env/bin/pip", "install", "--no-index", "--no-cache-dir", "git+file://"+repository)
+	tunes(t, shell, "env/bin/tunedb")
+	nativetest.Contains(t, shell.Run("env/bin/tunedb", "run", "sh", "-c", "echo $OPENCL_LAYERS").Out, filepath.Join(shell.Dir, "env"))
+	const program = `import sys, tunedb
+with tunedb.Tuner() as tuner:
+    print(tuner.prepare(tunedb.Device("GPU"), tunedb.Kernel("k", language="cuda")).best(4096).local_size)
+print([name for name in ("cupy", "triton", "pyopencl") if name in sys.modules])`
+	nativetest.Contains(t, shell.Run("env/bin/python", "-c", program).Out, ",)\n[]\n")
 }
 
 func exists(path string) bool {

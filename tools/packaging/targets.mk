@@ -5,7 +5,7 @@ DIST ?= dist
 PREFIX ?= /usr/local
 VERSION := $(shell cat tools/internal/version/VERSION)
 
-.PHONY: native layer library install dist version lint-native test-packages
+.PHONY: native layer library install dist wheel version lint-native test-packages test-gpu
 
 native: layer library
 
@@ -30,15 +30,18 @@ library:
 install: build
 	tools/packaging/install.sh $(BIN) '$(DESTDIR)$(PREFIX)' $(VERSION)
 
-dist: build
+dist: build wheel
 	tools/packaging/dist.sh $(BIN) '$(DIST)' $(VERSION)
 
 # These two are shipped as plain files, so they hold copies of the number.
 version:
 	sed -i -E 's/^(.define TUNEDB_VERSION|__version__ =) ".*"/\1 "$(VERSION)"/' tools/capi/tunedb.h tools/python/tunedb/_version.py
 
+wheel:
+	python3 tools/python/build_backend.py '$(DIST)'
+
 lint-native:
-	clang-format --dry-run --Werror $$(find tools/layer tools/capi -name '*.[ch]' -o -name '*.cpp')
+	clang-format --dry-run --Werror $$(find tools/layer tools/capi -name '*.[ch]' -o -name '*.cpp' -o -name '*.cu')
 	ruff check --no-cache .
 	ruff format --no-cache --check .
 	cd tools/python && mypy --cache-dir=/dev/null
@@ -46,3 +49,9 @@ lint-native:
 # These build the packages and compile everything from a fresh module cache.
 test-packages:
 	$(GOTEST) -- -timeout 30m -count=1 -tags packaging ./tools/packaging
+
+# These need an NVIDIA GPU, nvcc, and a python3 with CuPy, PyTorch and Triton. The
+# first entry of PATH is .tools, which has a Python without them.
+test-gpu: library
+	PYTHONPATH=tools/python TUNEDB_LIBRARY='$(abspath $(BIN))/libtunedb.so.1' \
+		$(shell PATH="$${PATH#*:}" command -v python3) -m unittest discover -v -s tools/python/tests/gpu

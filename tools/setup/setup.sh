@@ -5,7 +5,7 @@
 #   setup.sh headers CC...   the OpenCL headers, if that compiler command finds none
 #   setup.sh test            all that the tests and linters need
 #
-# System packages come from apt. The linters and SeaweedFS go into .tools in the
+# System packages come from apt. The linters, SeaweedFS and Triton go into .tools in the
 # checkout, from conda-forge.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -81,9 +81,11 @@ headers)
 test)
 	apt_install e2fsprogs ffmpeg python3-opencv || say "the tests of real programs and of a power cut will be skipped"
 	apt_install gcc g++ libc6-dev binutils clang-format git cmake pkg-config dpkg-dev pocl-opencl-icd ocl-icd-opencl-dev \
-		opencl-headers oclgrind clblast-utils libclblast-dev python3-pyopencl python3-numpy chromium fonts-dejavu-core e2fsprogs mount ||
+		opencl-headers oclgrind clblast-utils libclblast-dev python3-pyopencl python3-numpy python3-venv chromium fonts-dejavu-core e2fsprogs mount ||
 		say "the tests that need what is missing will be skipped"
 	conda_install golangci-lint:golangci-lint=2.12 ruff:ruff=0.16 mypy:mypy tsc:typescript=5.9 weed:seaweedfs
+	# Triton's compiler needs no GPU. It has a Python of its own, which stays off PATH.
+	tools=$tools/triton conda_install ptxas:triton=3.6 || say "the tests of tunedb.triton will be skipped"
 	;;
 *)
 	say "usage: $0 driver|headers CC...|test"

@@ -28,7 +28,7 @@ var telltales = map[jsontext.Pointer]Format{
 	"/results/0/configuration": T4, "/metadata/timeunit": T4,
 	"/sections": CLBlast, "/kernel_family": CLBlast, "/results/0/parameters": CLBlast,
 	"/Metadata": KTT, "/Results": KTT,
-	"/tunable_parameters": Wisdom,
+	"/tunable_parameters": Wisdom, "/configs_timings": Triton,
 }
 
 var errUnknown = fmt.Errorf("the file is in none of the formats %v", Readable())

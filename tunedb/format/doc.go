@@ -1,5 +1,5 @@
 // Package format reads and writes tuning files: this project's CSV, and those of
-// Kernel Tuner, KTT, CLBlast, Kernel Launcher, PyTorch's TunableOp and vLLM.
+// Kernel Tuner, KTT, CLBlast, Kernel Launcher, PyTorch's TunableOp, vLLM and Triton.
 //
 // [Open] detects a file's [Format], packed with gzip or bzip2 or not, and reads it to its end, so
 // a [File] is known to be sound before any of it reaches a database. Its Origin

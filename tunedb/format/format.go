@@ -13,6 +13,7 @@ import (
 	"github.com/tunedb/tunedb/tunedb/format/internal/ktt"
 	"github.com/tunedb/tunedb/tunedb/format/internal/t4"
 	"github.com/tunedb/tunedb/tunedb/format/internal/table"
+	"github.com/tunedb/tunedb/tunedb/format/internal/triton"
 	"github.com/tunedb/tunedb/tunedb/format/internal/tunableop"
 	"github.com/tunedb/tunedb/tunedb/format/internal/vllm"
 	"github.com/tunedb/tunedb/tunedb/format/internal/wisdom"
@@ -31,17 +32,18 @@ const (
 	KTT         Format = "ktt"         // KTT's JSON results; read
 	TunableOp   Format = "tunableop"   // PyTorch TunableOp's results; read
 	VLLM        Format = "vllm"        // vLLM's fused-MoE tables; read
+	Triton      Format = "triton"      // Triton's cache of autotuning results; read
 	CHeader     Format = "c"           // a C header of winners; read and written
 )
 
 var readers = map[Format]func(input.File, *intake.Sink) error{
 	CSV: table.Read, KernelTuner: kerneltuner.Read, T4: t4.Read, Wisdom: wisdom.Read,
-	CLBlast: clblast.Read, KTT: ktt.Read, TunableOp: tunableop.Read, VLLM: vllm.Read, CHeader: cheader.Read,
+	CLBlast: clblast.Read, KTT: ktt.Read, TunableOp: tunableop.Read, VLLM: vllm.Read, Triton: triton.Read, CHeader: cheader.Read,
 }
 
 // Readable returns the formats that [Open] and [Read] take.
 func Readable() []Format {
-	return []Format{CSV, KernelTuner, T4, CLBlast, KTT, Wisdom, TunableOp, VLLM, CHeader}
+	return []Format{CSV, KernelTuner, T4, CLBlast, KTT, Wisdom, TunableOp, VLLM, Triton, CHeader}
 }
 
 // Writable returns the formats that [Write] and [WriteDir] take.

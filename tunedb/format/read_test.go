@@ -21,6 +21,9 @@ var update = flag.Bool("update", false, "rewrite testdata/samples.golden")
 
 // optionsFor names the kernel for the one format that has no field for it.
 func optionsFor(name string) format.Options {
+	if name == "matmul.autotune.json" {
+		return format.Options{Device: tune.Device{Name: "Example GPU"}}
+	}
 	if name == "t4.json" {
 		return format.Options{Kernel: "copy"}
 	}

@@ -39,7 +39,7 @@ func (a *app) importCommand() *cobra.Command {
 		Use:   "import FILE...",
 		Short: "Store the measurements in our CSV or in another tuner's files",
 		Long: `Store the measurements in our CSV, or in the files of Kernel Tuner, KTT, CLBlast,
-Kernel Launcher, TunableOp or vLLM. The format, gzip and bzip2 are detected, and "-" is
+Kernel Launcher, TunableOp, vLLM or Triton. The format, gzip and bzip2 are detected, and "-" is
 standard input. Flags supply or override what a file says.
 
 A flat table, with a column for each parameter, needs --time-column and
