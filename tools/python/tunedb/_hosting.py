@@ -5,6 +5,7 @@ import os
 import random
 import threading
 
+from . import _structs
 from ._library import Error
 from ._site import Site
 from ._tuner import Tuner
@@ -20,13 +21,29 @@ _log = logging.getLogger("tunedb")
 _random = random.Random()
 
 
+def _warn_of_database(message: bytes, _: object) -> None:
+    warn_once("untuned", message.decode(errors="replace"))
+
+
+class _DefaultTuner(Tuner):
+    """A tuner that the host never asked for, so it warns once and cannot fail at exit."""
+
+    _warn = _structs.Warn(_warn_of_database)
+
+    def close(self) -> None:
+        try:
+            super().close()
+        except Error as error:
+            warn_once("untuned", f"timings were not kept: {error}")
+
+
 class _Process:
     """State that a forked child must not inherit."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.tuner: Tuner | Error | None = None
-        self.warned: set[str] = set()
+        self.warned: dict[str, object] = {}
 
 
 _process = _Process()
@@ -43,7 +60,7 @@ def default_tuner() -> Tuner:
     with _process.lock:
         if _process.tuner is None:
             try:
-                _process.tuner = Tuner()
+                _process.tuner = _DefaultTuner()
             except Error as error:
                 _process.tuner = error
         if isinstance(_process.tuner, Error):
@@ -52,10 +69,10 @@ def default_tuner() -> Tuner:
 
 
 def warn_once(topic: str, message: str) -> None:
-    with _process.lock:
-        if topic not in _process.warned:
-            _process.warned.add(topic)
-            _log.warning("tunedb: %s", message)
+    """Logs a topic's first message as a warning, and later ones as information."""
+    # It takes no lock, since the library may call it while another thread is in the library.
+    first = _process.warned.setdefault(topic, mark := object()) is mark
+    _log.log(logging.WARNING if first else logging.INFO, "tunedb: %s", message)
 
 
 def warn_untuned(error: Error) -> None:

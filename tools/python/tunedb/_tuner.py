@@ -42,9 +42,6 @@ def _log_warning(message: bytes, _: object) -> None:
     _log.warning("%s", message.decode(errors="replace"))
 
 
-_warn = _structs.Warn(_log_warning)
-
-
 def _local_bytes(need: Callable[[tuple[int, ...]], int]) -> object:
     def callback(local: Sequence[int], _: object) -> int:
         try:
@@ -90,6 +87,8 @@ class Tuner:
     when Python exits is closed then.
     """
 
+    _warn = _structs.Warn(_log_warning)
+
     def __init__(
         self,
         directory: str | os.PathLike[str] = "",
@@ -107,7 +106,7 @@ class Tuner:
             base_count=len(bases),
             bundle=bundle,
             bundle_size=len(bundle or b""),
-            warn=_warn,
+            warn=self._warn,
         )
         self._handle = c_void_p()
         # The library may call a site's callback for as long as that site lasts.

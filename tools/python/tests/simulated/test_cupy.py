@@ -109,7 +109,7 @@ class RawKernelTest(gpu.TestCase):
     def test_unusable_database_warns_once(self):
         with contextlib.ExitStack() as stack:
             stack.enter_context(mock.patch.dict("os.environ", TUNEDB_DIR=__file__))
-            logs = stack.enter_context(self.assertLogs("tunedb"))
+            logs = stack.enter_context(self.assertLogs("tunedb", "WARNING"))
             kernel = RawKernel(SOURCE, "unguarded")
             kernel(SIZE, (None, 1000))
             kernel((64, 64), (None, 64))

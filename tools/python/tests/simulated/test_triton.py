@@ -174,7 +174,7 @@ class AutotuneTest(gpu.TestCase):
         self.assertEqual(kernel.best_config.kwargs, {"BLOCK_SIZE": 512})
 
     def test_unusable_database_warns_once(self):
-        with mock.patch.dict(os.environ, TUNEDB_DIR=__file__), self.assertLogs("tunedb") as logs:
+        with mock.patch.dict(os.environ, TUNEDB_DIR=__file__), self.assertLogs("tunedb", "WARNING") as logs:
             kernel = tuned(configs(64, 128, 2048))
             for n in (4096, 4096, 8192):
                 call(kernel, n)
@@ -186,7 +186,7 @@ class AutotuneTest(gpu.TestCase):
         if (child := os.fork()) == 0:
             status = 1
             try:
-                with self.assertLogs("tunedb") as logs:
+                with self.assertLogs("tunedb", "WARNING") as logs:
                     for n in (4096, 4096, 8192):
                         call(kernel, n)
                 status = int(len(logs.output) != 1 or self.sizes() != [128] * 4)
