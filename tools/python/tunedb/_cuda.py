@@ -22,6 +22,8 @@ _MAX_THREADS, _MAX_BLOCK_X, _SHARED_BYTES, _MULTIPROCESSORS, _SHARED_BYTES_OPT_I
 
 # A host that is further ahead of its device than this many timed launches times no more.
 _MAX_PENDING = 512
+# One call records no more than this, so that none takes long and a backlog still shrinks.
+_COLLECTED_AT_ONCE = 8
 # A launch takes the host about 10 us. One that took this long was interrupted, and
 # if the device was waiting for it, the timing is the interruption's.
 _INTERRUPTED_NS = 100_000
@@ -136,13 +138,15 @@ class Stopwatch:
         else:
             self._pending.append(lap)
 
-    def collect(self, wait: bool = False) -> None:
-        """Records the launches that have ended, or with `wait` all of them."""
+    def collect(self, most: int = _COLLECTED_AT_ONCE, wait: bool = False) -> None:
+        """Records the oldest launches that have ended, or with `wait` waits for them too."""
         if not self._pending or not self._collecting.acquire(blocking=wait):
             return
         try:
             with SparingCaptures():
-                while self._pending and self._record(self._pending[0], wait):
+                for _ in range(min(len(self._pending), most)):
+                    if not self._record(self._pending[0], wait):
+                        break
                     lap = self._pending.popleft()
                     self._spare += lap.start, lap.end
         finally:
@@ -182,4 +186,4 @@ def stopwatch(ordinal: int) -> Stopwatch:
 
 def collect_all(wait: bool = False) -> None:
     for watch in list(_stopwatches.values()):
-        watch.collect(wait)
+        watch.collect(2 * _MAX_PENDING, wait)

@@ -153,8 +153,8 @@ class RawKernel:
         """Returns the best known for a call on the current device. Its block is `local_size`."""
         if self._analysis is None:
             self._analyze(own)
-        site, watch = self._site(cupy.cuda.runtime.getDevice())
-        watch.collect()
+        site, _ = self._site(cupy.cuda.runtime.getDevice())
+        _cuda.collect_all()
         return site.best(Launch(_size(size), args, None if own is None else _size(own)))
 
     def finish(self) -> None:
