@@ -2,7 +2,9 @@ package clc
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -135,7 +137,7 @@ func TestWhatCUDACannotFollowGivesANote(t *testing.T) {
 		{"template <class... T> __device__ int all(T... v) { return 0; }", "out[x] = all(1, 2, 3) + any_of(1);", "any_of is not defined", true},
 		{"template <typename T, int N>", "out[x] = N;", "T is taken to be float", true},
 		{doubling, "out[x] = S<1>::v;", "more than", false},
-		{"constexpr int f(int n) { return f(n) + f(n); }", "int t[f(1)]; out[x] = 1;", "expected a constant", true},
+		{"constexpr int f(int n) { return f(n) + f(n); }", "int t[f(1)]; out[x] = 1;", "nests more than", true},
 	} {
 		a := Analyze(cudaKernelWith(c.declarations, c.body))
 		if notes := strings.Join(a.Notes, "\n"); !strings.Contains(notes, c.note) || (a.Features != nil) != c.followed {
@@ -143,6 +145,23 @@ func TestWhatCUDACannotFollowGivesANote(t *testing.T) {
 		}
 		if !a.UsesGroupShape && !strings.Contains(c.note, "taken to be") {
 			t.Errorf("%s: the analysis vouches for what it did not follow", c.body)
+		}
+	}
+}
+
+// Tokens are dropped and moved, which the mutations of OpenCL C mostly leave in their places.
+func TestDamagedCUDANeverPanics(t *testing.T) {
+	kernels, random := kernelsOf(t, "testdata/twins/stencil.cu")["stencil.cu"], rand.New(rand.NewPCG(3, 4))
+	kernels = append(kernels, tune.Kernel{Name: "templated"})
+	original := regexp.MustCompile(`\w+|::|\s+|.`).FindAllString(kernels[0].Source, -1)
+	for range 200 {
+		words := slices.Clone(original)
+		for range 1 + random.IntN(8) {
+			words[random.IntN(len(words))] = []string{"", " " + words[random.IntN(len(words))] + " "}[random.IntN(2)]
+		}
+		k := tune.Kernel{Name: kernels[random.IntN(len(kernels))].Name, Source: strings.Join(words, "")}
+		if a := Analyze(k); a.Features == nil && (len(a.Notes) == 0 || strings.HasPrefix(a.Notes[0], internalError)) {
+			t.Fatalf("%s: notes %q:\n%s", k.Name, a.Notes, k.Source)
 		}
 	}
 }

@@ -41,6 +41,8 @@ func (c *calculator) call(e *Expr) (int64, bool) {
 		}
 		return 0, false
 	}
+	c.parser.enter()
+	defer c.parser.leave()
 	if c.parser.parseBody(e.Func); e.Func.Body == nil || len(e.Func.Params) != len(args) {
 		return 0, false
 	}

@@ -41,7 +41,8 @@ func (f *Function) isConstructor() bool { return f.Name == constructorName }
 
 // cudaFunction reads what follows a function's parameters, and steps over its body.
 func (p *parser) cudaFunction(d declarator) *Function {
-	src := &functionSource{scope: p.scope, params: d.typ.Params, defaults: d.defaults, onHost: d.storage&(isKernel|isDevice|isConstexpr) == 0}
+	src := &functionSource{scope: p.scope, params: d.typ.Params, defaults: make([]int, len(d.typ.Params)), onHost: d.storage&(isKernel|isDevice|isConstexpr) == 0}
+	copy(src.defaults, d.defaults)
 	f := &Function{
 		Span: Span{d.params.First, d.params.Last}, Name: cmp.Or(d.name, constructorName), Result: d.typ.Elem, Params: d.typ.Params,
 		Kernel: d.storage&isKernel != 0, MaxItems: d.maxItems, source: src,
@@ -61,7 +62,8 @@ func (p *parser) cudaFunction(d declarator) *Function {
 	}
 	for _, param := range f.Params {
 		if f.Kernel && param.Type.Kind == Pointer {
-			param.Type = PointerTo(param.Type.Elem.with(qualifiers{space: Global}))
+			buffer := *param.Type
+			buffer.Elem, param.Type = buffer.Elem.with(qualifiers{space: Global}), &buffer
 		}
 	}
 	p.functionTail(f)

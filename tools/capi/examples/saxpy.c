@@ -3,6 +3,7 @@
  *     cc saxpy.c $(pkg-config --cflags --libs tunedb) -lOpenCL */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <tunedb.h>
@@ -30,10 +31,12 @@ static void db(tunedb_status status) {
 
 /* Launches the kernel once, with tunedb's size, and tells tunedb how that went. */
 static void launch(cl_command_queue queue, cl_kernel kernel, tunedb_site *site, const tunedb_dataset *dataset) {
+    const double args[] = {NAN, 2, ITEMS};
+    const tunedb_launch known = {sizeof known, .args = args, .arg_count = 3};
     tunedb_choice choice = TUNEDB_INIT(tunedb_choice);
     cl_event event;
     for (;;) {
-        db(tunedb_choose(site, dataset, &choice));
+        db(tunedb_choose_for(site, dataset, &known, &choice));
         cl_int status =
             clEnqueueNDRangeKernel(queue, kernel, 1, NULL, choice.global, tunedb_local(&choice), 0, NULL, &event);
         if (!tunedb_local(&choice) || (status != CL_INVALID_WORK_GROUP_SIZE && status != CL_OUT_OF_RESOURCES)) {

@@ -99,7 +99,7 @@ class Service:
         }
 
     def speed(self, ours: list[int], theirs: list[int]) -> Figures:
-        """Compares two lists of winners as triton.autotune times them, with the L2 cache emptied."""
+        """Compares winners as triton.autotune times them, with the L2 cache emptied."""
 
         def milliseconds(shape: Shape, index: int) -> float:
             config = CONFIGS[index].all_kwargs()
@@ -121,7 +121,9 @@ class Service:
         for _ in range(15):
             for kernel, times in zip(kernels, bursts, strict=True):
                 torch.cuda.synchronize()
-                times.append(1e6 * statistics.fmean(self.call(kernel, SHAPES[0]) for _ in range(400)))
+                times.append(
+                    1e6 * statistics.fmean(self.call(kernel, SHAPES[0]) for _ in range(400))
+                )
         return [statistics.median(times) for times in bursts]
 
 

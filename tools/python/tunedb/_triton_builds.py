@@ -73,7 +73,9 @@ def find(
     finally:
         _async_compile.active_mode.reset(token)
     if kernel is not None and kernel.module is None:  # compiled by others, and perhaps too large
-        return builds.setdefault((device, kernel.hash), Build(device, lambda: kernel, lambda _: None))
+        return builds.setdefault(
+            (device, kernel.hash), Build(device, lambda: kernel, lambda _: None)
+        )
     return None
 
 

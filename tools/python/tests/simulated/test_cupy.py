@@ -114,4 +114,6 @@ class RawKernelTest(gpu.TestCase):
             kernel(SIZE, (None, 1000))
             kernel((64, 64), (None, 64))
         self.assertEqual(len(logs.output), 1)
-        self.assertEqual([(g[0] * b[0], g[1] * b[1]) for g, b in self.gpu.launches], [SIZE, (64, 64)])
+        self.assertEqual(
+            [(g[0] * b[0], g[1] * b[1]) for g, b in self.gpu.launches], [SIZE, (64, 64)]
+        )

@@ -174,7 +174,10 @@ class AutotuneTest(gpu.TestCase):
         self.assertEqual(kernel.best_config.kwargs, {"BLOCK_SIZE": 512})
 
     def test_unusable_database_warns_once(self):
-        with mock.patch.dict(os.environ, TUNEDB_DIR=__file__), self.assertLogs("tunedb", "WARNING") as logs:
+        with (
+            mock.patch.dict(os.environ, TUNEDB_DIR=__file__),
+            self.assertLogs("tunedb", "WARNING") as logs,
+        ):
             kernel = tuned(configs(64, 128, 2048))
             for n in (4096, 4096, 8192):
                 call(kernel, n)
