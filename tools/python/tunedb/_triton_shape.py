@@ -78,8 +78,9 @@ class Shape:
                     return ready, site.insist(self.launch, ready.params)
                 self._finish(wanted, build)
             if build is None or build.error is None:
-                if choice.source != "trial":
-                    self.answer = wanted
+                best = site.best(self.launch) if choice.source == "trial" else choice
+                if self._is_ready(answer := self.candidates[best.index or 0]):
+                    self.answer = answer
                 if put_off:  # which this tells the site, so that it offers the trial again
                     choice = site.insist(self.launch, wanted.params)
                 return wanted, choice
@@ -111,10 +112,14 @@ class Shape:
     def _ready(self, others: Iterable[Candidate], find: FindBuild) -> Candidate | None:
         for candidate in filter(None, (self.answer, *others)):
             if candidate in self.allowed:
-                build = self._build(candidate, find)
-                if build is None or (build.done and build.error is None):
+                self._build(candidate, find)
+                if self._is_ready(candidate):
                     return candidate
         return None
+
+    def _is_ready(self, candidate: Candidate) -> bool:
+        build = self.builds.get(candidate)
+        return candidate in self.builds and (build is None or (build.done and not build.error))
 
     def _finish(self, candidate: Candidate, build: Build) -> None:
         """Waits for a build. A mistake in the kernel is the caller's to see."""
