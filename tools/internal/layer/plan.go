@@ -30,7 +30,7 @@ const (
 	safeRuns     = 5
 	smallLoss    = 20 * time.Microsecond
 	trialShare   = 0.01
-	earlierShare = 0.02
+	earlierShare = 0.03
 	savingShare  = 0.25
 	// Where the driver compiles for each size, the compiles may come to compileShare of
 	// the scenario's time in all runs. After safeRuns, each run may make one in any case.
