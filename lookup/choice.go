@@ -37,18 +37,18 @@ func (s Source) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 // kept and recorded later, from any goroutine. The zero Choice leaves the size
 // to the driver, and recording it does nothing.
 type Choice struct {
-	cell   *cell
-	time   time.Duration
-	answer answer // one word, so that a Choice stays in registers
+	scenario *scenario
+	time     time.Duration
+	answer   answer // one word, so that a Choice stays in registers
 }
 
 var noCandidate = candidate{index: -1}
 
 func (c Choice) candidate() *candidate {
-	if c.cell == nil {
+	if c.scenario == nil {
 		return &noCandidate
 	}
-	return c.cell.space.candidates[c.answer.slot()]
+	return c.scenario.space.candidates[c.answer.slot()]
 }
 
 // Config returns the chosen parameters.
@@ -62,20 +62,20 @@ func (c Choice) Index() int { return c.candidate().index }
 
 // Local returns the work-group size to launch with. If it is zero, pass NULL.
 func (c Choice) Local() tune.Size {
-	if c.cell == nil {
+	if c.scenario == nil {
 		return tune.Size{}
 	}
-	return inDims(c.candidate().local, c.cell.dataset.Dims())
+	return inDims(c.candidate().local, c.scenario.dataset.Dims())
 }
 
 // Global returns the global size to launch with: the dataset's extents, rounded
 // up to a multiple of Local if the kernel is padded.
 func (c Choice) Global() tune.Size {
-	if c.cell == nil {
+	if c.scenario == nil {
 		return tune.Size{}
 	}
-	extents := c.cell.dataset.Extents()
-	if chosen := c.candidate(); c.cell.site.kernel.Padded || chosen.foreign {
+	extents := c.scenario.dataset.Extents()
+	if chosen := c.candidate(); c.scenario.site.kernel.Padded || chosen.foreign {
 		return extents.RoundUp(chosen.local)
 	}
 	return extents
@@ -84,10 +84,10 @@ func (c Choice) Global() tune.Size {
 // Dataset returns the dataset that the choice's timing is stored under: the
 // host's, with [tune.Dataset.Args] for the arguments that matter.
 func (c Choice) Dataset() tune.Dataset {
-	if c.cell == nil {
+	if c.scenario == nil {
 		return tune.Dataset{}
 	}
-	return c.cell.dataset
+	return c.scenario.dataset
 }
 
 // Source returns what the choice rests on.
@@ -97,8 +97,7 @@ func (c Choice) Source() Source { return c.answer.source() }
 func (c Choice) Time() time.Duration { return c.time }
 
 // Settled reports that little is left to learn. A host for which timing has a
-// cost may then time and record only some of its launches, say one in 32, which
-// is enough to notice a change.
+// cost may then time and record only some of its launches; see [Choice.ShouldTime].
 func (c Choice) Settled() bool { return c.answer&isSettled != 0 }
 
 // MarshalJSON writes the choice as an object of config, source and time_ns.

@@ -1,8 +1,6 @@
 package lookup
 
 import (
-	"time"
-
 	"github.com/tunedb/tunedb/lookup/internal/learn"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -10,52 +8,53 @@ import (
 // Choose returns the configuration to launch next for a dataset. It is always
 // legal, and may be a trial unless the site is frozen.
 func (s *Site) Choose(dataset tune.Dataset) Choice {
-	c := s.table.Load().find(dataset, 0)
-	if c == nil {
-		c = s.meet(&tune.Launch{Dataset: dataset})
+	sc := s.table.Load().find(dataset, 0)
+	if sc == nil {
+		sc = s.addScenario(&tune.Launch{Dataset: dataset})
 	}
-	return s.choose(c)
+	return s.choose(sc)
 }
 
 // ChooseFor is [Site.Choose] for a host that can tell the launch's arguments, or
 // the size that it would have used, which both make the answer better. It keeps
 // no reference to the arguments.
 func (s *Site) ChooseFor(launch tune.Launch) Choice {
-	c := s.table.Load().find(launch.Dataset, s.detailOf(&launch))
-	if c == nil {
-		c = s.meet(&launch)
+	sc := s.table.Load().find(launch.Dataset, s.detailOf(&launch))
+	if sc == nil {
+		sc = s.addScenario(&launch)
 	}
-	return s.choose(c)
+	return s.choose(sc)
 }
 
-func (s *Site) choose(c *cell) Choice {
-	answer := c.published()
-	choice := answer.choice(c)
-	if answer&(hasTrial|hasMail) != 0 || s.outdated(c, answer) {
-		choice = s.attend(c, choice)
+func (s *Site) choose(sc *scenario) Choice {
+	s.noteUse()
+	answer := sc.published()
+	choice := answer.choice(sc)
+	if answer&(hasTrial|hasPending) != 0 || s.outdated(sc, answer) {
+		choice = s.chooseSlowly(sc, choice)
 	}
 	s.tuner.counters.answered(choice.Source())
 	return choice
 }
 
-// attend does what is waiting to be done for a cell. If another goroutine is at
+// chooseSlowly does what is waiting to be done for a scenario. If another goroutine is at
 // work, the standing answer will do.
-func (s *Site) attend(c *cell, standing Choice) Choice {
+func (s *Site) chooseSlowly(sc *scenario, standing Choice) Choice {
 	if !s.lock(s.mode == Search) {
 		return standing
 	}
 	defer s.mu.Unlock()
-	s.assumeSuccess(c)
-	s.update(c)
-	trial := c.plan.Trial
+	s.assumeSuccess(sc)
+	s.update(sc)
+	trial := sc.plan.Trial
 	if trial == learn.None {
-		c.answered = c.published().slot()
-		return c.published().choice(c)
+		sc.answered = sc.published().slot()
+		return sc.published().choice(sc)
 	}
-	s.issue(c, trial)
-	c.plan.Trial, c.replan = learn.None, s.mode == Search
-	c.publish()
-	return Choice{cell: c, answer: answerOf(trial, Trial)}
+	s.issue(sc, trial)
+	sc.plan.Trial, sc.replan = learn.None, s.mode == Search
+	sc.publish()
+	return Choice{scenario: sc, answer: answerOf(trial, Trial)}
 }
 
 func (s *Site) lock(wait bool) bool {
@@ -71,13 +70,13 @@ func (s *Site) Best(dataset tune.Dataset) Choice { return s.BestFor(tune.Launch{
 
 // BestFor is to [Site.Best] what [Site.ChooseFor] is to Choose.
 func (s *Site) BestFor(launch tune.Launch) Choice {
-	c := s.mostTimed(s.cellOf(launch))
-	if answer := c.published(); answer&hasMail != 0 || s.outdated(c, answer) {
+	sc := s.mostTimed(s.scenarioFor(launch))
+	if answer := sc.published(); answer&hasPending != 0 || s.outdated(sc, answer) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.update(c)
+		s.update(sc)
 	}
-	return c.published().choice(c)
+	return sc.published().choice(sc)
 }
 
 // Insist returns the choice of a configuration that the host has picked itself,
@@ -89,97 +88,17 @@ func (s *Site) Insist(dataset tune.Dataset, config tune.Config) (Choice, bool) {
 
 // InsistFor is to [Site.Insist] what [Site.ChooseFor] is to Choose.
 func (s *Site) InsistFor(launch tune.Launch, config tune.Config) (Choice, bool) {
-	c := s.cellOf(launch)
+	sc := s.scenarioFor(launch)
 	local, _ := config.Local()
-	slot, found := c.space.find(config, local)
-	if !found || c.space.bySize != nil && !config.IsLocal() {
+	slot, found := sc.space.find(config, local)
+	if !found || sc.space.bySize != nil && !config.IsLocal() {
 		return Choice{}, false
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c.learner.Marks[slot] == learn.Illegal {
+	if sc.learner.Marks[slot] == learn.Illegal {
 		return Choice{}, false
 	}
-	c.learner.Postpone()
-	return Choice{cell: c, answer: answerOf(slot, Trial), time: c.learner.Time(slot)}, true
-}
-
-// Record takes back how a choice fared: its time, or an error if it did not
-// run or gave wrong results. An error that wraps a [tune.Failure] counts as
-// that, and any other as [tune.Failed]; the next Choose gives the next best. A
-// failure that may pass is tried again later, and is not stored if the device
-// turns out to have been the cause.
-// A time that is not above zero and at most [tune.MaxTime] is rejected.
-//
-// A frozen site only remembers failures, and only in memory.
-func (s *Site) Record(choice Choice, elapsed time.Duration, err error) {
-	c, slot := choice.cell, choice.answer.slot()
-	if c == nil {
-		return
-	}
-	s = c.site
-	var failure tune.Failure
-	switch {
-	case !c.recordable:
-		return
-	case err != nil:
-		failure = failureOf(err)
-	case !tune.Plausible(elapsed):
-		s.tuner.counters.rejected.Add(1)
-		return
-	case s.mode == Frozen:
-		return
-	}
-	if failure != "" {
-		s.recordFailure(c, slot, failure)
-		return
-	}
-	s.store(note{cell: c, slot: int32(slot), elapsed: elapsed})
-	if !s.lock(s.mode == Search) {
-		c.post(slot, elapsed)
-		return
-	}
-	defer s.mu.Unlock()
-	if c, slot = s.current(c, slot); c == nil {
-		return
-	}
-	s.observe(c, slot, elapsed)
-	s.update(c)
-}
-
-// current follows a choice to the cell that has replaced its own, if any has.
-func (s *Site) current(c *cell, slot int) (*cell, int) {
-	if !c.retired {
-		return c, slot
-	}
-	chosen := c.space.candidates[slot]
-	if c = s.table.Load().find(c.key.dataset, c.key.detail); c != nil {
-		if slot, found := c.space.find(chosen.config, chosen.local); found {
-			return c, slot
-		}
-	}
-	return nil, 0
-}
-
-// Limits on the datasets that are stored for one device and kernel, so that a
-// host whose inputs never repeat does not fill the disk.
-const (
-	maxNewDatasets    = 8192 // from one site, unless they recur
-	maxStoredDatasets = 50_000
-)
-
-// store hands a record to the journal, unless its dataset is one too many.
-func (s *Site) store(n note) {
-	c := n.cell
-	records := c.records.Add(1)
-	if !c.admitted.Load() {
-		added := s.admitted.Load()
-		if added >= maxNewDatasets && records < recurring ||
-			max(added, int64(s.knowledge.Load().datasets)) >= maxStoredDatasets {
-			n.unstored = true
-		} else if c.admitted.CompareAndSwap(false, true) {
-			s.admitted.Add(1)
-		}
-	}
-	s.tuner.journal.add(n)
+	sc.learner.Postpone()
+	return Choice{scenario: sc, answer: answerOf(slot, Trial), time: sc.learner.Time(slot)}, true
 }

@@ -19,6 +19,14 @@
 //
 // For inputs whose best code depends on their content, see [Func].
 //
+// # Inside
+//
+// A site has a target (the kernel, the device and what is legal), knowledge (what
+// the database held for it) and a table of scenarios, one for each kind of launch.
+// A scenario has a space of candidates and a learner, and publishes its answer in
+// one word, which is all that a warm Choose reads. A planner gives it its prior
+// and its next plan. Timings reach the database through the tuner's journal.
+//
 // # Hazards
 //
 //   - A kernel whose results depend on its work-group size must say which sizes
@@ -27,5 +35,6 @@
 //   - Timings reach the disk within two seconds, and at [Tuner.Flush] and
 //     [Tuner.Close]. A process that ends without either loses the latest.
 //   - A kernel with more than 256 stored datasets is not loaded whole. The
-//     first Choose for each dataset then reads a few blocks from a file.
+//     first Choose for each dataset then reads a few blocks from a file. So does
+//     the first Choose on a site that has slept, as idle ones do beyond 128 in use.
 package lookup

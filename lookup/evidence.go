@@ -116,18 +116,20 @@ func positionOf(dataset tune.Dataset) (p position) {
 	return p
 }
 
-// distanceTo says how unlike the cell's scenario the evidence's is.
-func (e *evidence) distanceTo(c *cell) float32 {
+// distanceTo says how unlike a scenario the evidence's is, in the units of relatives.go.
+func (e *evidence) distanceTo(sc *scenario) float32 {
+	// Each doubling of an extent, and of the items, takes about 30% off the weight.
+	// Another tag, or timings that compare nothing, leave a twentieth.
 	const perDoubling, perDoublingOfItems, otherKind, uncompared = 0.35, 0.35, 3, 3
 	const perDoublingOfArgs = 0.5
 	distance, items := e.from.distance, float32(0)
 	for axis := range e.position.logs {
-		step := e.position.logs[axis] - c.position.logs[axis]
+		step := e.position.logs[axis] - sc.position.logs[axis]
 		distance += perDoubling * abs(step)
 		items += step
 	}
-	distance += perDoublingOfItems*abs(items) + perDoublingOfArgs*argsDistance(e.position.args, c.position.args)
-	if e.position.kind != c.position.kind {
+	distance += perDoublingOfItems*abs(items) + perDoublingOfArgs*argsDistance(e.position.args, sc.position.args)
+	if e.position.kind != sc.position.kind {
 		distance += otherKind
 	}
 	if !e.compares() {

@@ -82,50 +82,50 @@ func (s *Site) Explain(dataset tune.Dataset) Explanation {
 
 // ExplainFor returns the evidence behind [Site.BestFor].
 func (s *Site) ExplainFor(launch tune.Launch) Explanation {
-	c := s.mostTimed(s.cellOf(launch))
-	dataset := c.dataset
+	sc := s.mostTimed(s.scenarioFor(launch))
+	dataset := sc.dataset
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.update(c)
+	s.update(sc)
 	x := Explanation{
-		Answer: c.published().choice(c), Device: s.device, DeviceID: s.device.ID(), Kernel: s.kernel.Name,
-		KernelID: s.kernelID, Dataset: dataset.String(), Features: c.analysis.Features, Notes: slices.Clone(c.analysis.Notes),
+		Answer: sc.published().choice(sc), Device: s.device, DeviceID: s.device.ID(), Kernel: s.kernel.Name,
+		KernelID: s.kernelID, Dataset: dataset.String(), Features: sc.analysis.Features, Notes: slices.Clone(sc.analysis.Notes),
 		Arguments: s.explainArguments(launch.Args),
 	}
-	if c.hostSize.given && c.hostSize.slotIn(c.space) == x.Answer.answer.slot() && x.Answer.Source() < Measured {
+	if sc.hostSize.given && sc.hostSize.slotIn(sc.space) == x.Answer.answer.slot() && x.Answer.Source() < Measured {
 		x.Notes = append(x.Notes, "the answer is the host's own size, since no other is expected to gain more than the model's doubt")
 	}
 	if conflict := s.requiredSizeConflict(); conflict != "" {
 		x.Notes = append(x.Notes, conflict)
 	}
-	x.rank(c)
-	x.exclude(c)
-	for _, near := range c.neighbours.all() {
+	x.rank(sc)
+	x.exclude(sc)
+	for _, near := range sc.neighbours.all() {
 		device := cmp.Or(near.from.Device, s.device)
 		x.Similar = append(x.Similar, Neighbour{device.Name, device.Driver, near.dataset.String(), near.standings[0].Config, float64(near.weight)})
 	}
-	for _, e := range c.knowledge.exact(c) {
+	for _, e := range sc.knowledge.exact(sc) {
 		if names := joinedNames(e.standings[0].Config); names != joinedNames(x.Answer.Config()) && !slices.Contains(x.OtherParams, names) {
 			x.OtherParams = append(x.OtherParams, names)
 		}
 	}
-	if selector := c.knowledge.selector; selector != nil {
+	if selector := sc.knowledge.selector; selector != nil {
 		x.Reasons = selector.Reasons(dataset)
 	}
-	if pin := c.knowledge.pin(dataset); !pin.IsZero() && c.pinned == learn.None {
+	if pin := sc.knowledge.pin(dataset); !pin.IsZero() && sc.pinned == learn.None {
 		x.Missed = append(x.Missed, Miss{Pinned, fmt.Sprintf("%v is pinned, but is no legal candidate here or has failed", pin)})
 	}
 	for _, source := range []Source{Measured, Similar, Predicted} {
 		if source > x.Answer.Source() {
-			x.Missed = append(x.Missed, Miss{source, whyNot(source, c)})
+			x.Missed = append(x.Missed, Miss{source, whyNot(source, sc)})
 		}
 	}
 	return x
 }
 
 // explainArguments gives this launch's values, where a shared analysis has those of an earlier one.
-func (s *Site) explainArguments(args []float64) []clc.Argument {
-	all := slices.Clone(s.analysis.Arguments)
+func (t *target) explainArguments(args []float64) []clc.Argument {
+	all := slices.Clone(t.analysis.Arguments)
 	for i, value := range args[:min(len(args), len(all))] {
 		if a := &all[i]; a.Guessed && !math.IsNaN(tune.Bucket(value)) {
 			a.Value, a.Given, a.Guessed = value, true, false
@@ -134,25 +134,25 @@ func (s *Site) explainArguments(args []float64) []clc.Argument {
 	return all
 }
 
-func (x *Explanation) rank(c *cell) {
-	stored := make([]*tune.Standing, len(c.space.candidates))
-	if c.own != nil {
-		for i, standing := range slices.Backward(c.own.standings) {
-			if slot, found := c.space.find(standing.Config, standing.Group); found {
-				stored[slot] = &c.own.standings[i]
+func (x *Explanation) rank(sc *scenario) {
+	stored := make([]*tune.Standing, len(sc.space.candidates))
+	if sc.stored != nil {
+		for i, standing := range slices.Backward(sc.stored.standings) {
+			if slot, found := sc.space.find(standing.Config, standing.Group); found {
+				stored[slot] = &sc.stored.standings[i]
 			}
 		}
 	}
 	best := x.Answer.answer.slot()
-	for slot, candidate := range c.space.candidates {
-		if c.learner.Marks[slot] > learn.Avoided && slot != best {
+	for slot, candidate := range sc.space.candidates {
+		if sc.learner.Marks[slot] > learn.Avoided && slot != best {
 			continue
 		}
-		ranked := Ranked{Config: candidate.config, Time: c.learner.Time(slot), Timings: c.learner.Timings(slot)}
+		ranked := Ranked{Config: candidate.config, Time: sc.learner.Time(slot), Timings: sc.learner.Timings(slot)}
 		if standing := stored[slot]; standing != nil {
 			ranked.Time, ranked.Timings = cmp.Or(ranked.Time, standing.Time), max(ranked.Timings, standing.Timings)
 		}
-		ranked.Ratio = math.Exp(min(float64(c.learner.Prior[slot]-c.learner.Prior[best]), 20))
+		ranked.Ratio = math.Exp(min(float64(sc.learner.Prior[slot]-sc.learner.Prior[best]), 20))
 		if ranked.Time > 0 && x.Answer.time > 0 {
 			ranked.Ratio = float64(ranked.Time) / float64(x.Answer.time)
 		}
@@ -165,15 +165,15 @@ func (x *Explanation) rank(c *cell) {
 	})
 }
 
-func (x *Explanation) exclude(c *cell) {
+func (x *Explanation) exclude(sc *scenario) {
 	listed := map[tune.Config]bool{}
-	for _, e := range c.knowledge.exact(c) {
-		if e.set != c.space.set {
+	for _, e := range sc.knowledge.exact(sc) {
+		if e.set != sc.space.set {
 			continue
 		}
 		for _, standing := range e.standings {
 			reason := string(standing.Failure)
-			if err := c.site.checkStanding(&standing, c.dataset.Extents()); err != nil {
+			if err := sc.site.checkStanding(&standing, sc.dataset.Extents()); err != nil {
 				reason = err.Error()
 			}
 			if reason != "" && !listed[standing.Config] {
@@ -181,29 +181,29 @@ func (x *Explanation) exclude(c *cell) {
 			}
 		}
 	}
-	for slot, mark := range c.learner.Marks {
-		if config := c.space.candidates[slot].config; (mark == learn.Failed || mark == learn.Wrong) && !listed[config] {
+	for slot, mark := range sc.learner.Marks {
+		if config := sc.space.candidates[slot].config; (mark == learn.Failed || mark == learn.Wrong) && !listed[config] {
 			x.Excluded = append(x.Excluded, Exclusion{config, string(tune.Failed)})
 		}
 	}
 }
 
-func whyNot(source Source, c *cell) string {
-	k := c.knowledge
+func whyNot(source Source, sc *scenario) string {
+	k := sc.knowledge
 	switch {
-	case !c.recordable:
+	case !sc.recordable:
 		return "the dataset is empty or invalid"
-	case source == Predicted && c.space.ranker != nil:
+	case source == Predicted && sc.space.ranker != nil:
 		return "no candidate that the model ranks can be launched"
 	case source == Predicted:
 		return "no model has been trained for these parameters"
-	case source == Similar && k.selector != nil && c.guessSource == Predicted:
+	case source == Similar && k.selector != nil && sc.guessSource == Predicted:
 		return "a model trained on the inputs' features comes first"
-	case source == Similar && len(k.evidence)+len(c.fetched) > 0:
+	case source == Similar && len(k.evidence)+len(sc.fetched) > 0:
 		return "the scenarios stored for this kernel timed none of the candidates"
 	case source == Similar:
 		return "no other scenario of this kernel is stored"
-	case len(k.exact(c)) > 0:
+	case len(k.exact(sc)) > 0:
 		return "what is stored for this scenario has failed, is not legal here, or is not among the candidates"
 	case len(k.relatives) == 0:
 		return "nothing is stored for this kernel with this source and these options"
@@ -211,7 +211,7 @@ func whyNot(source Source, c *cell) string {
 	switch nearest := k.relatives[0]; {
 	case nearest.same:
 		return "this device and kernel were timed on other datasets only"
-	case nearest.Device.Matches(c.site.device):
+	case nearest.Device.Matches(sc.site.device):
 		return "this device has timed the kernel only with another source, other options or none given"
 	case nearest.distance == otherDriver:
 		return fmt.Sprintf("this device has timed the kernel only with driver %q", nearest.Device.Driver)

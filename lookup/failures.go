@@ -41,15 +41,15 @@ func recursOnOtherDatasets(failure tune.Failure) bool {
 
 // recordFailure waits for the site's lock, unlike a timing, because a failure must
 // count before the host asks again.
-func (s *Site) recordFailure(c *cell, slot int, failure tune.Failure) {
+func (s *Site) recordFailure(sc *scenario, slot int, failure tune.Failure) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := note{cell: c, slot: int32(slot), failure: failure}
-	if c, slot = s.current(c, slot); c != nil {
-		s.fail(c, slot, failure)
-		s.update(c)
+	n := note{scenario: sc, slot: int32(slot), failure: failure}
+	if sc, slot = s.current(sc, slot); sc != nil {
+		s.fail(sc, slot, failure)
+		s.update(sc)
 		if !failure.Lasting() {
-			n = note{cell: c, kind: doubtNote}
+			n = note{scenario: sc, kind: doubtNote}
 		}
 	}
 	if s.mode != Frozen {
@@ -57,12 +57,12 @@ func (s *Site) recordFailure(c *cell, slot int, failure tune.Failure) {
 	}
 }
 
-func (s *Site) fail(c *cell, slot int, failure tune.Failure) {
-	failed := c.space.candidates[slot]
-	c.learner.Fail(slot, failure, failed.worked)
-	c.replan, c.answered = true, learn.None
-	if slot == c.pinned {
-		c.pinned = learn.None
+func (s *Site) fail(sc *scenario, slot int, failure tune.Failure) {
+	failed := sc.space.candidates[slot]
+	sc.learner.Fail(slot, failure, failed.worked)
+	sc.replan, sc.answered, s.usage.failed = true, learn.None, true
+	if slot == sc.pinned {
+		sc.pinned = learn.None
 	}
 	if !recursOnOtherDatasets(failure) || failed.avoid == tune.Wrong {
 		return
@@ -77,16 +77,16 @@ func (s *Site) fail(c *cell, slot int, failure tune.Failure) {
 }
 
 // noteSuccess passes on to other datasets that a candidate works, and that the
-// cell's learner has ended bans.
-func (s *Site) noteSuccess(c *cell, slot int) {
-	c.space.candidates[slot].worked, c.space.candidates[slot].avoidFor = true, 0
-	s.stopAvoiding(c.space.candidates[slot])
-	c.learner.Ended(func(slot int, forgiven bool) {
+// scenario's learner has ended bans.
+func (s *Site) noteSuccess(sc *scenario, slot int) {
+	sc.space.candidates[slot].worked, sc.space.candidates[slot].avoidFor = true, 0
+	s.stopAvoiding(sc.space.candidates[slot])
+	sc.learner.Ended(func(slot int, forgiven bool) {
 		if forgiven {
-			s.stopAvoiding(c.space.candidates[slot])
+			s.stopAvoiding(sc.space.candidates[slot])
 		}
 		s.epoch.Add(1)
-		c.loadPin()
+		sc.loadPin()
 	})
 }
 
@@ -99,18 +99,18 @@ func (s *Site) stopAvoiding(c *candidate) {
 
 // assumeSuccess lets a frozen site's bans end. Its host records no timings, so an
 // answer counts as having worked if the next question comes before any failure.
-func (s *Site) assumeSuccess(c *cell) {
-	if s.mode == Frozen && c.answered != learn.None && c.learner.Failing() {
-		c.replan = c.learner.Succeed(c.answered) || c.replan
-		s.noteSuccess(c, c.answered)
+func (s *Site) assumeSuccess(sc *scenario) {
+	if s.mode == Frozen && sc.answered != learn.None && sc.learner.Failing() {
+		sc.replan = sc.learner.Succeed(sc.answered) || sc.replan
+		s.noteSuccess(sc, sc.answered)
 	}
 }
 
-// markAvoided brings the cell's marks up to date with failures on other datasets.
-func (c *cell) markAvoided() {
-	marks := c.learner.Marks
-	for slot, candidate := range c.space.candidates {
-		if candidate.avoidUntil > 0 && c.site.usage.steps() >= candidate.avoidUntil {
+// markAvoided brings the scenario's marks up to date with failures on other datasets.
+func (sc *scenario) markAvoided() {
+	marks := sc.learner.Marks
+	for slot, candidate := range sc.space.candidates {
+		if candidate.avoidUntil > 0 && sc.site.usage.steps() >= candidate.avoidUntil {
 			candidate.avoid, candidate.avoidUntil = "", 0
 		}
 		switch {
@@ -118,32 +118,32 @@ func (c *cell) markAvoided() {
 			if marks[slot] == learn.Avoided || marks[slot] == learn.Shunned {
 				marks[slot] = learn.Open
 			}
-		case marks[slot] == learn.Timed || marks[slot] >= learn.Shunned || c.learner.Retrying(slot):
+		case marks[slot] == learn.Timed || marks[slot] >= learn.Shunned || sc.learner.Retrying(slot):
 		case candidate.avoid == tune.Wrong || candidate.avoid == tune.Crashed:
-			c.learner.Mark(slot, learn.Shunned)
+			sc.learner.Mark(slot, learn.Shunned)
 		case marks[slot] != learn.Avoided:
-			c.learner.Mark(slot, learn.Avoided)
+			sc.learner.Mark(slot, learn.Avoided)
 		}
 	}
 }
 
-// carryFailures gives a cell the failures that the one it replaces has met.
+// carryFailures gives a scenario the failures that the one it replaces has met.
 // Those of a frozen site, or that await a verdict, are nowhere else.
-func (s *Site) carryFailures(old, renewed *cell) {
+func (s *Site) carryFailures(old, replacement *scenario) {
 	slotOf := func(slot int) int {
-		if slot, found := renewed.space.find(old.space.candidates[slot].config, old.space.candidates[slot].local); found {
+		if slot, found := replacement.space.find(old.space.candidates[slot].config, old.space.candidates[slot].local); found {
 			return slot
 		}
 		return learn.None
 	}
-	renewed.learner.TakeFailures(&old.learner, slotOf)
-	if renewed.pinned != learn.None && renewed.learner.Marks[renewed.pinned] >= learn.Failed {
-		renewed.pinned = learn.None
+	replacement.learner.TakeFailures(&old.learner, slotOf)
+	if replacement.pinned != learn.None && replacement.learner.Marks[replacement.pinned] >= learn.Failed {
+		replacement.pinned = learn.None
 	}
-	if renewed.learner.Failing() || old.learner.Failing() {
-		s.believe(renewed)
+	if replacement.learner.Failing() || old.learner.Failing() {
+		replacement.priorStale = true
 	}
-	renewed.replan = true
+	replacement.replan = true
 }
 
 // indexOutcomes notes which configurations have run on this machine, and which

@@ -37,7 +37,8 @@ const (
 type usage struct {
 	datasets int
 	returns  int // to a dataset that was timed before, from another
-	last     *cell
+	failed   bool
+	last     *scenario
 	timings  int
 	busy     time.Duration // the sum of the timings
 }
@@ -45,32 +46,32 @@ type usage struct {
 // steps is a clock that runs on a frozen site too, if only with its new datasets.
 func (u *usage) steps() int { return u.datasets + u.timings }
 
-func (u *usage) add(c *cell, elapsed time.Duration) {
+func (u *usage) add(sc *scenario, elapsed time.Duration) {
 	u.timings++
 	u.busy += elapsed
-	c.busy += elapsed
-	if c.timings > 0 && c != u.last {
+	sc.busy += elapsed
+	if sc.timings > 0 && sc != u.last {
 		u.returns++
 	}
-	c.timings++
-	u.last = c
+	sc.timings++
+	u.last = sc
 }
 
-// goal tells a cell's learner what its trials have to repay.
-func (s *Site) goal(c *cell) learn.Goal {
+// goal tells a scenario's learner what its trials have to repay.
+func (s *Site) goal(sc *scenario) learn.Goal {
 	u := &s.usage
-	trials := s.mode != Frozen && c.recordable && c.pinned == learn.None && len(c.space.candidates) > 1
+	trials := s.mode != Frozen && sc.recordable && sc.pinned == learn.None && len(sc.space.candidates) > 1
 	goal := learn.Goal{
-		Trials: trials, Search: trials && s.mode == Search, SwitchCost: s.switchCost, Built: c.space, Vouched: c.space.set == sizesSet,
+		Trials: trials, Search: trials && s.mode == Search, SwitchCost: s.switchCost, Built: sc.space, Vouched: sc.space.set == sizesSet,
 		Launches: min((expectedWeight*expectedLaunches+u.timings+returnWeight*u.returns)/(expectedWeight+u.datasets), expectedLaunches),
 		// What has run long is likely to run as long again.
-		OtherWork: max(u.busy-c.busy, 0),
+		OtherWork: max(u.busy-sc.busy, 0),
 	}
-	if c.space.interpolates() && c.dataset.Dims() > 0 && u.datasets > 1 {
-		goal.NewPrice = c.space.newPrice(u.timings)
+	if sc.space.interpolates() && sc.dataset.Dims() > 0 && u.datasets > 1 {
+		goal.NewPrice = sc.space.newPrice(u.timings)
 		goal.OtherWork += time.Duration(min(u.returns, u.datasets-1)) * serviceTime
 	}
-	if s.mayCompileFree(c) {
+	if s.mayCompileFree(sc) {
 		goal.SwitchCost = 0
 	}
 	return goal
@@ -92,21 +93,21 @@ func (sp *space) newPrice(timings int) float64 {
 	return float64(used) / float64(max(limit-used, 0))
 }
 
-// mayCompileFree reports whether the cell may make the one compile that each
+// mayCompileFree reports whether the scenario may make the one compile that each
 // process is allowed without repaying it. A tool that launches a kernel once would
 // otherwise need thousands of runs for its first trial.
-func (s *Site) mayCompileFree(c *cell) bool {
-	if s.switchCost == 0 || s.switchCost > briefCompile || c.own == nil || c.timings >= recurring || s.tuner.compiledFree.Load() {
+func (s *Site) mayCompileFree(sc *scenario) bool {
+	if s.switchCost == 0 || s.switchCost > briefCompile || sc.stored == nil || sc.timings >= recurring || s.tuner.compiledFree.Load() {
 		return false
 	}
-	return len(c.own.samples) > 0 && c.own.events() < briefRuns
+	return len(sc.stored.samples) > 0 && sc.stored.events() < briefRuns
 }
 
 // issue notes that a trial has been handed out.
-func (s *Site) issue(c *cell, trial int) {
-	if s.mayCompileFree(c) && !c.space.Built(trial) {
+func (s *Site) issue(sc *scenario, trial int) {
+	if s.mayCompileFree(sc) && !sc.space.Built(trial) {
 		s.tuner.compiledFree.Store(true)
 	}
-	c.space.candidates[trial].tried = true
-	c.learner.Issue(trial)
+	sc.space.candidates[trial].tried = true
+	sc.learner.Issue(trial)
 }

@@ -59,19 +59,19 @@ func impliedGroup(config tune.Config) (largest tune.Size) {
 
 // checkGroup checks a work-group that is no parameter of the launch against the
 // limits. A required size in the source is left out, since the parameters define it anew.
-func (s *Site) checkGroup(group tune.Size) error {
+func (t *target) checkGroup(group tune.Size) error {
 	if group.IsZero() {
 		return nil
 	}
-	limits := tune.Limits{MaxItems: s.limits.MaxItems, MaxExtents: s.limits.MaxExtents}
+	limits := tune.Limits{MaxItems: t.limits.MaxItems, MaxExtents: t.limits.MaxExtents}
 	return limits.Check(group, tune.Size{})
 }
 
 // markOversized marks the candidates that a file has seen launched in groups above the limits.
-func (s *Site) markOversized(k *knowledge, sp *space) {
+func (t *target) markOversized(k *knowledge, sp *space) {
 	for _, e := range k.evidence {
 		for i := 0; i < len(e.standings) && e.set == sp.set; i++ {
-			if standing := &e.standings[i]; s.checkGroup(standing.Group) != nil {
+			if standing := &e.standings[i]; t.checkGroup(standing.Group) != nil {
 				if slot, found := sp.byConfig[standing.Config]; found && !sp.candidates[slot].sized {
 					sp.marks[slot] = learn.Illegal
 				}
@@ -81,10 +81,10 @@ func (s *Site) markOversized(k *knowledge, sp *space) {
 }
 
 // checkStanding returns why a stored configuration may not be launched on a grid, or nil.
-func (s *Site) checkStanding(standing *tune.Standing, grid tune.Size) error {
+func (t *target) checkStanding(standing *tune.Standing, grid tune.Size) error {
 	stored := newCandidate(standing.Config, -1)
-	if err := s.check(stored, grid); err != nil || stored.sized {
+	if err := t.check(stored, grid); err != nil || stored.sized {
 		return err
 	}
-	return s.checkGroup(standing.Group)
+	return t.checkGroup(standing.Group)
 }

@@ -3,7 +3,6 @@ package lookup
 import (
 	"errors"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,7 +28,7 @@ const (
 
 // A note is one thing for the database.
 type note struct {
-	cell     *cell
+	scenario *scenario
 	elapsed  time.Duration
 	failure  tune.Failure
 	slot     int32
@@ -51,27 +50,6 @@ type journal struct {
 
 	mu      sync.Mutex // guards the ring's reader and pending
 	pending batch
-}
-
-// A batch is notes summed up by scenario and configuration.
-type batch struct {
-	results []tune.Result
-	cells   map[*cell]int // that the notes came from, with their place in results
-	misses  []tunedb.Miss
-	records uint64
-
-	scenarios map[scenarioKey]int // in results
-	configs   map[configKey]int   // in a result's measurements
-}
-
-type scenarioKey struct {
-	site    *Site
-	dataset tune.Dataset
-}
-
-type configKey struct {
-	result    int
-	candidate *candidate
 }
 
 func newJournal(db *tunedb.DB, counters *counters) *journal {
@@ -126,102 +104,13 @@ func (j *journal) drain(r *ring) {
 			runtime.Gosched() // its writer is between two instructions
 		case n.unstored:
 			j.counters.dropped.Add(1)
-			site := n.cell.site
-			site.crowded.Do(func() {
+			site := n.scenario.site
+			site.quota.warning.Do(func() {
 				site.tuner.log.Warn("the kernel has met so many datasets that new ones are no longer stored", "kernel", site.kernel.Name)
 			})
 		case !j.pending.add(n):
 			j.counters.dropped.Add(1)
 		}
-	}
-}
-
-func (b *batch) add(n note) bool {
-	if n.kind == missNote {
-		if len(b.misses) < maxUnwritten {
-			b.misses = append(b.misses, tunedb.Miss{Scenario: n.cell.stored(), Args: n.cell.firstArgs})
-		}
-		return true
-	}
-	at, fits := b.resultOf(n.cell)
-	if !fits {
-		return false
-	}
-	if n.kind == doubtNote {
-		return true
-	}
-	m := b.measurementOf(at, n.cell, int(n.slot))
-	if m == nil {
-		return false
-	}
-	if m.Failure != tune.Wrong {
-		m.Failure = n.failure
-	}
-	if n.failure == "" {
-		m.Samples = append(slices.Delete(m.Samples, 0, len(m.Samples)/tune.MaxSamples), n.elapsed)
-		m.Count++
-	}
-	b.records++
-	return true
-}
-
-func (c *cell) stored() tune.Scenario {
-	return tune.Scenario{Device: c.site.device, Kernel: c.site.kernel, Dataset: c.dataset}
-}
-
-// resultOf returns the place of a cell's result, or false if the batch is full.
-func (b *batch) resultOf(c *cell) (at int, fits bool) {
-	if at, known := b.cells[c]; known {
-		return at, true
-	}
-	if b.scenarios == nil {
-		b.cells, b.scenarios, b.configs = map[*cell]int{}, map[scenarioKey]int{}, map[configKey]int{}
-	}
-	key := scenarioKey{c.site, c.dataset}
-	at, known := b.scenarios[key]
-	if !known {
-		if max(len(b.configs), len(b.results)) >= maxUnwritten {
-			return 0, false
-		}
-		at, b.scenarios[key], b.results = len(b.results), len(b.results), append(b.results, tune.Result{Scenario: c.stored()})
-	}
-	b.cells[c] = at
-	return at, true
-}
-
-// measurementOf returns a candidate's measurement in a result, or nil if the batch is full.
-func (b *batch) measurementOf(at int, c *cell, slot int) *tune.Measurement {
-	key, result := configKey{at, c.space.candidates[slot]}, &b.results[at]
-	i, known := b.configs[key]
-	if !known {
-		if len(b.configs) >= maxUnwritten {
-			return nil
-		}
-		i, b.configs[key] = len(result.Measurements), len(result.Measurements)
-		result.Measurements = append(result.Measurements, tune.Measurement{Config: key.candidate.config, Timer: c.site.timer})
-	}
-	return &result.Measurements[i]
-}
-
-// addConclusions adds what the learners make of the notes: the failures that are
-// a configuration's own, and estimates where the raw timings would mislead.
-func (b *batch) addConclusions() {
-	for c, at := range b.cells {
-		c.site.mu.Lock()
-		if !c.retired && !c.borrowed {
-			c.learner.Estimates(func(slot int, estimate time.Duration) {
-				if m := b.measurementOf(at, c, slot); m != nil {
-					m.Reported = estimate
-				}
-			})
-		}
-		c.learner.Unstored(func(slot int, failure tune.Failure) {
-			if m := b.measurementOf(at, c, slot); m != nil && m.Failure != tune.Wrong {
-				m.Failure = failure
-				b.records++
-			}
-		})
-		c.site.mu.Unlock()
 	}
 }
 

@@ -45,43 +45,6 @@ type knowledge struct {
 	spaces     map[spaceKey]*space
 }
 
-// reload takes up what has changed in the database, if anything has.
-func (s *Site) reload() error {
-	s.reloading.Lock()
-	defer s.reloading.Unlock()
-	old := s.knowledge.Load()
-	pairs, err := s.tuner.families.pairs(s)
-	if err != nil && old != nil {
-		return err
-	}
-	k := &knowledge{
-		relatives: s.relativesAmong(pairs), sizes: s.tuner.sizesModel(), spaces: map[spaceKey]*space{}, predictors: map[predictorKey]*model.Predictor{},
-		byDataset: map[tune.Dataset][]*evidence{}, pins: map[tune.Dataset]tune.Config{},
-	}
-	s.loadSelector(k, old)
-	modelChanged := old == nil || old.sizes != k.sizes || old.selector != k.selector
-	if !modelChanged && slices.EqualFunc(old.relatives, k.relatives, func(a, b relative) bool {
-		return a.Device == b.Device && a.Kernel.Digest == b.Kernel.Digest && a.Version == b.Version
-	}) {
-		return nil
-	}
-	k.origin = s.tuner.db.Origin()
-	err = errors.Join(err, k.load(s.tuner.db))
-	if !modelChanged {
-		s.mu.Lock()
-		k.predictors = old.predictors
-		s.mu.Unlock()
-	}
-	s.knowledge.Store(k)
-	s.mu.Lock()
-	cells := slices.Collect(s.table.Load().cells())
-	s.mu.Unlock()
-	for _, c := range cells {
-		s.renew(c, modelChanged)
-	}
-	return err
-}
-
 func (k *knowledge) load(db *tunedb.DB) (err error) {
 	for _, r := range slices.Backward(k.relatives) {
 		if r.pinsApply {
@@ -167,16 +130,16 @@ func (k *knowledge) fetch(s *Site, dataset tune.Dataset) []*evidence {
 	return nil
 }
 
-// exact returns the evidence of the cell's very scenario, or else that of the most
+// exact returns the evidence of this very scenario, or else that of the most
 // measured one that stands for it.
-func (k *knowledge) exact(c *cell) []*evidence {
+func (k *knowledge) exact(sc *scenario) []*evidence {
 	var exact []*evidence
 	var standIn *evidence
-	stored := slices.Concat(c.fetched, k.byDataset[c.dataset.WithArgs(nil)])
+	stored := slices.Concat(sc.fetched, k.byDataset[sc.dataset.WithArgs(nil)])
 	for _, e := range stored {
-		if e.from.same && e.dataset == c.dataset {
+		if e.from.same && e.dataset == sc.dataset {
 			exact = append(exact, e)
-		} else if e.from.same && standsFor(e.dataset, c.dataset) && e.events() > standIn.events() {
+		} else if e.from.same && standsFor(e.dataset, sc.dataset) && e.events() > standIn.events() {
 			standIn = e
 		}
 	}
@@ -196,12 +159,12 @@ type predictorKey struct {
 	dims     int
 }
 
-func (k *knowledge) predictor(s *Site, key predictorKey) *model.Predictor {
+func (k *knowledge) predictor(device tune.Device, key predictorKey) *model.Predictor {
 	if k.predictors[key] == nil {
 		if len(k.predictors) >= maxAnalyses {
 			clear(k.predictors)
 		}
-		k.predictors[key] = k.sizes.For(s.device, key.analysis.Features, key.dims)
+		k.predictors[key] = k.sizes.For(device, key.analysis.Features, key.dims)
 	}
 	return k.predictors[key]
 }

@@ -23,8 +23,8 @@ type launchKey struct {
 
 func mix(hash, word uint64) uint64 { return (hash ^ hash>>29 ^ word) * 0x9e3779b97f4a7c15 }
 
-func (s *Site) detailOf(launch *tune.Launch) uint64 {
-	detail := s.hashArgs(launch.Args)
+func (t *target) detailOf(launch *tune.Launch) uint64 {
+	detail := t.hashArgs(launch.Args)
 	if launch.HasOwn {
 		own := &launch.Own
 		detail = mix(detail, ^(uint64(own[0]) + uint64(own[1])<<21 + uint64(own[2])<<42))
@@ -32,12 +32,12 @@ func (s *Site) detailOf(launch *tune.Launch) uint64 {
 	return detail
 }
 
-func (s *Site) hashArgs(args []float64) (hash uint64) {
-	if len(args) == 0 || len(s.analysis.Arguments) == 0 {
+func (t *target) hashArgs(args []float64) (hash uint64) {
+	if len(args) == 0 || len(t.analysis.Arguments) == 0 {
 		return 0
 	}
 	hash = 1
-	for _, i := range s.mattering {
+	for _, i := range t.mattering {
 		if i < len(args) {
 			hash = hash*0x9e3779b97f4a7c15 + bucketBits(args[i])
 		}
@@ -64,14 +64,14 @@ func matteringOf(arguments []clc.Argument) (positions []int) {
 	return positions
 }
 
-// scenarioOf returns the dataset that a launch's timings are stored under.
-func (s *Site) scenarioOf(launch *tune.Launch) tune.Dataset {
-	if s.hashArgs(launch.Args) == 0 {
+// storedDatasetOf returns the dataset that a launch's timings are stored under.
+func (t *target) storedDatasetOf(launch *tune.Launch) tune.Dataset {
+	if t.hashArgs(launch.Args) == 0 {
 		return launch.Dataset
 	}
 	args := map[string]float64{}
-	for _, i := range s.mattering {
-		if a := &s.analysis.Arguments[i]; i < len(launch.Args) && (a.Work || !isPitch(launch.Args[i], launch.Dataset)) {
+	for _, i := range t.mattering {
+		if a := &t.analysis.Arguments[i]; i < len(launch.Args) && (a.Work || !isPitch(launch.Args[i], launch.Dataset)) {
 			args[a.Name] = launch.Args[i]
 		}
 	}
@@ -99,6 +99,12 @@ const maxAnalyses = 64
 type launchAnalyses struct {
 	mu    sync.Mutex
 	byKey map[uint64]*clc.Analysis
+}
+
+func (a *launchAnalyses) clear() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.byKey = nil
 }
 
 // analysisOf returns the analysis of the kernel with a launch's arguments.
@@ -137,14 +143,14 @@ func standsFor(stored, asked tune.Dataset) bool {
 
 // mostTimed answers a question about a dataset alone from the launches over it
 // that were timed most, if those gave arguments or an own size.
-func (s *Site) mostTimed(asked *cell) *cell {
+func (s *Site) mostTimed(asked *scenario) *scenario {
 	if asked.key.detail != 0 || !s.detailed.Load() {
 		return asked
 	}
 	most := asked
-	for c := range s.table.Load().cells() {
-		if c.key.dataset == asked.key.dataset && c.records.Load() > most.records.Load() {
-			most = c
+	for sc := range s.table.Load().scenarios() {
+		if sc.key.dataset == asked.key.dataset && sc.records.Load() > most.records.Load() {
+			most = sc
 		}
 	}
 	return most

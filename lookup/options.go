@@ -79,6 +79,7 @@ type siteSettings struct {
 	misses     bool
 	candidates []tune.Config
 	stored     bool
+	resident   bool // it never sleeps
 	dividing   bool
 	allows     func(tune.Dataset, int) bool
 	params     []string
@@ -130,6 +131,6 @@ func LocalBytes(need func(local tune.Size) int64) SiteOption {
 }
 
 // SwitchCost says how long the first launch of a configuration stalls, as when
-// it must be compiled. Trials must repay it. A cost that shows in the recorded
+// it must be compiled. Trials must repay it, once for all datasets. A cost that shows in the recorded
 // timings is noticed without this.
 func SwitchCost(cost time.Duration) SiteOption { return func(s *siteSettings) { s.switchCost = cost } }

@@ -15,25 +15,25 @@ type hostSize struct {
 }
 
 // hostSizeOf returns the launch's own size, unless that may not be launched.
-func (s *Site) hostSizeOf(launch *tune.Launch) hostSize {
+func (t *target) hostSizeOf(launch *tune.Launch) hostSize {
 	own := launch.Own
 	if !launch.HasOwn || slices.Min(own[:]) < 0 || slices.Max(own[:]) > tune.MaxLocalExtent ||
-		slices.ContainsFunc(s.given, func(c *candidate) bool { return !c.onlySize }) {
+		slices.ContainsFunc(t.given, func(c *candidate) bool { return !c.onlySize }) {
 		return hostSize{}
 	}
 	own = inDims(own, launch.Dataset.Dims())
-	if own.IsZero() && (s.localBytes != nil || !s.kernel.RequiredSize.IsZero()) || s.limits.Check(own, launch.Dataset.Extents()) != nil {
+	if own.IsZero() && (t.localBytes != nil || !t.kernel.RequiredSize.IsZero()) || t.limits.Check(own, launch.Dataset.Extents()) != nil {
 		return hostSize{}
 	}
 	return hostSize{own, true}
 }
 
 // addTo returns the candidates with the host's own size among them.
-func (h hostSize) addTo(s *Site, candidates []*candidate, dims int) []*candidate {
+func (h hostSize) addTo(m *spaceMaker, candidates []*candidate, dims int) []*candidate {
 	if !h.given || slices.ContainsFunc(candidates, func(c *candidate) bool { return shapeOf(c.local) == shapeOf(h.size) }) {
 		return candidates
 	}
-	return append(slices.Clip(candidates), s.sizeCandidate(h.size, dims))
+	return append(slices.Clip(candidates), m.sizeCandidate(h.size, dims))
 }
 
 // slotIn returns the slot of the host's own size, or learn.None.
@@ -47,13 +47,13 @@ func (h hostSize) slotIn(sp *space) int {
 // preferHostSize makes the host's own size the first answer, unless the guess is
 // expected to gain more than that expectation may be off. Its author or its
 // driver chose it, and may know what the source does not show.
-func (s *Site) preferHostSize(c *cell) {
-	l, own := &c.learner, c.hostSize.slotIn(c.space)
-	if own == learn.None || own == l.Guess || c.guessSource == Measured || l.Marks[own] > learn.Dismissed {
+func (p *planner) preferHostSize(sc *scenario) {
+	l, own := &sc.learner, sc.hostSize.slotIn(sc.space)
+	if own == learn.None || own == l.Guess || sc.guessSource == Measured || l.Marks[own] > learn.Dismissed {
 		return
 	}
 	gain := learn.Warp(l.Prior[own]) - learn.Warp(l.Prior[l.Guess])
-	if gain > doubtBetween(s.spreadOf(c), len(l.Prior), own, l.Guess) {
+	if gain > doubtBetween(p.spreadOf(sc), len(l.Prior), own, l.Guess) {
 		return
 	}
 	l.Prior[own], l.Guess = min(l.Prior[own], l.Prior[l.Guess]), own

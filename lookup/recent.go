@@ -18,16 +18,16 @@ type recentEvidence struct {
 
 var ownRelative = relative{same: true}
 
-// reserve adds an entry for a new cell, until there are as many as a prior can use.
-func (r *recentEvidence) reserve(c *cell) {
+// reserve adds an entry for a new scenario, until there are as many as a prior can use.
+func (r *recentEvidence) reserve(sc *scenario) {
 	most := maxNeighbours
-	if c.space.interpolates() {
+	if sc.space.interpolates() {
 		most = learn.MaxShapes
 	}
 	if len(r.entries) < most {
 		r.entries = append(r.entries, &evidence{from: &ownRelative, standings: make([]tune.Standing, 0, learnArms)})
 	}
-	candidates := len(c.space.candidates)
+	candidates := len(sc.space.candidates)
 	for _, e := range r.entries {
 		if cap(e.residual) < candidates {
 			e.space, e.residual, e.timed = nil, make([]float32, 0, candidates), make([]bool, 0, candidates)
@@ -41,22 +41,22 @@ func (r *recentEvidence) find(dataset tune.Dataset) int {
 
 func (r *recentEvidence) has(dataset tune.Dataset) bool { return r.find(dataset) >= 0 }
 
-// note copies a cell's fastest timings, and reports whether its dataset is new here.
-func (r *recentEvidence) note(c *cell) (added bool) {
-	if c.timings == 0 || c.learner.Arms() == 0 {
+// note copies a scenario's fastest timings, and reports whether its dataset is new here.
+func (r *recentEvidence) note(sc *scenario) (added bool) {
+	if sc.timings == 0 || sc.learner.Arms() == 0 {
 		return false
 	}
-	at := r.find(c.dataset)
+	at := r.find(sc.dataset)
 	if added = at < 0; added {
 		if at = slices.IndexFunc(r.entries, func(e *evidence) bool { return len(e.standings) == 0 }); at < 0 {
 			at, r.next = r.next, (r.next+1)%len(r.entries)
 		}
 	}
 	e := r.entries[at]
-	e.dataset, e.position, e.set, e.space, e.standings = c.dataset, c.position, c.space.set, nil, e.standings[:0]
-	for i := range c.learner.Arms() {
-		slot, elapsed := c.learner.Arm(i)
-		candidate := c.space.candidates[slot]
+	e.dataset, e.position, e.set, e.space, e.standings = sc.dataset, sc.position, sc.space.set, nil, e.standings[:0]
+	for i := range sc.learner.Arms() {
+		slot, elapsed := sc.learner.Arm(i)
+		candidate := sc.space.candidates[slot]
 		place, _ := slices.BinarySearchFunc(e.standings, elapsed, func(s tune.Standing, t time.Duration) int { return cmp.Compare(s.Time, t) })
 		if place < cap(e.standings) {
 			e.standings = slices.Insert(e.standings[:min(len(e.standings), cap(e.standings)-1)], place,

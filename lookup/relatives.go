@@ -31,15 +31,15 @@ const (
 )
 
 // relativesAmong picks from the pairs with the site's kernel's name.
-func (s *Site) relativesAmong(pairs []tunedb.Pair) []relative {
-	kernelID := s.resolveKernel(pairs)
+func (t *target) relativesAmong(pairs []tunedb.Pair) []relative {
+	kernelID := t.resolveKernel(pairs)
 	// The model knows work-group sizes better than unlike hardware or other code does.
-	modelled := len(s.analysis.Features) > 0 && !s.stored &&
-		!slices.ContainsFunc(s.given, func(c *candidate) bool { return !c.onlySize })
+	modelled := len(t.analysis.Features) > 0 && !t.stored &&
+		!slices.ContainsFunc(t.given, func(c *candidate) bool { return !c.onlySize })
 	var relatives []relative
 	for _, pair := range pairs {
-		r := relative{Pair: pair, distance: deviceDistance(s.device, pair.Device)}
-		sameKernel := pair.Kernel.ID() == kernelID || pair.Kernel.ID() == s.kernelID
+		r := relative{Pair: pair, distance: deviceDistance(t.device, pair.Device)}
+		sameKernel := pair.Kernel.ID() == kernelID || pair.Kernel.ID() == t.kernelID
 		if modelled && (r.distance >= otherType || !sameKernel && !pair.Kernel.NameOnly()) {
 			continue
 		}
@@ -68,12 +68,12 @@ func (s *Site) relativesAmong(pairs []tunedb.Pair) []relative {
 
 // resolveKernel returns the stored kernel that the site means. A host that gives
 // a name alone means the version that was last measured on its device.
-func (s *Site) resolveKernel(pairs []tunedb.Pair) tune.ID {
-	if len(pairs) == 0 || !s.kernel.NameOnly() {
-		return s.kernelID
+func (t *target) resolveKernel(pairs []tunedb.Pair) tune.ID {
+	if len(pairs) == 0 || !t.kernel.NameOnly() {
+		return t.kernelID
 	}
 	return slices.MinFunc(pairs, func(a, b tunedb.Pair) int {
-		return cmp.Or(cmp.Compare(deviceDistance(s.device, a.Device), deviceDistance(s.device, b.Device)),
+		return cmp.Or(cmp.Compare(deviceDistance(t.device, a.Device), deviceDistance(t.device, b.Device)),
 			compareBool(a.Kernel.NameOnly(), b.Kernel.NameOnly()), cmp.Compare(b.Updated, a.Updated))
 	}).Kernel.ID()
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strconv"
@@ -27,6 +28,10 @@ type recording struct {
 
 func (r *recording) median(index int) float64 {
 	return float64(r.samples[index][len(r.samples[index])/2])
+}
+
+func (r *recording) draw(random *rand.Rand, index int) time.Duration {
+	return r.samples[index][random.IntN(len(r.samples[index]))]
 }
 
 func (r *recording) best() float64 {

@@ -22,7 +22,7 @@ const (
 // number at random around n, or it may fall in step with a period in its work.
 func (c Choice) TimeOneIn() int {
 	switch {
-	case c.cell == nil || c.cell.site.mode == Frozen:
+	case c.scenario == nil || c.scenario.site.mode == Frozen:
 		return 0
 	case !c.Settled():
 		return 1

@@ -28,15 +28,15 @@ func (s *Site) loadSelector(k, old *knowledge) {
 }
 
 // selected writes the selector's expectation of each candidate to prior, and
-// reports false if there is none for this cell.
-func (s *Site) selected(c *cell, prior []float32) bool {
-	selector := c.knowledge.selector
+// reports false if there is none for this scenario.
+func (sc *scenario) selected(prior []float32) bool {
+	selector := sc.knowledge.selector
 	if selector == nil {
 		return false
 	}
 	configs := selector.Configs()
 	means := make([]float32, len(configs))
-	if len(configs) == 0 || setOf(configs[0]) != c.space.set || !selector.Mean(c.dataset, means) {
+	if len(configs) == 0 || setOf(configs[0]) != sc.space.set || !selector.Mean(sc.dataset, means) {
 		return false
 	}
 	worst, known := slices.Max(means), false
@@ -45,7 +45,7 @@ func (s *Site) selected(c *cell, prior []float32) bool {
 	}
 	for i, config := range configs {
 		local, _ := config.Local()
-		if slot, found := c.space.find(config, local); found {
+		if slot, found := sc.space.find(config, local); found {
 			prior[slot], known = means[i], true
 		}
 	}

@@ -61,7 +61,7 @@ func setOf(config tune.Config) string {
 func joinedNames(config tune.Config) string { return strings.Join(config.Names(), ",") }
 
 // newSpace indexes candidates, and gives them a ranker if the model can judge them.
-func (s *Site) newSpace(k *knowledge, candidates []*candidate, key spaceKey) *space {
+func (m *spaceMaker) newSpace(k *knowledge, candidates []*candidate, key spaceKey) *space {
 	dims := key.dims
 	sp := &space{candidates: candidates, set: sizesSet, dims: dims, lastResort: learn.None, marks: make([]learn.Mark, len(candidates))}
 	sizes, ownSizes := make([]tune.Size, len(candidates)), true
@@ -71,7 +71,7 @@ func (s *Site) newSpace(k *knowledge, candidates []*candidate, key spaceKey) *sp
 		if sp.set == sizesSet && !c.onlySize {
 			sp.set = setOf(c.config)
 		}
-		if s.check(c, tune.Size{}) != nil {
+		if m.check(c, tune.Size{}) != nil {
 			sp.marks[slot] = learn.Illegal
 		}
 	}
@@ -87,11 +87,11 @@ func (s *Site) newSpace(k *knowledge, candidates []*candidate, key spaceKey) *sp
 			sp.byConfig[c.config] = slot
 		}
 		sp.coords, sp.axes, sp.bias = paramCoords(candidates)
-		s.markOversized(k, sp)
+		m.markOversized(k, sp)
 	}
 	// Other parameters change what a size means, unless the source shows it.
-	if sp.set == sizesSet || ownSizes && len(s.analysis.Features) > 0 {
-		sp.ranker = k.predictor(s, key.predictorKey).Over(sizes)
+	if sp.set == sizesSet || ownSizes && len(m.analysis.Features) > 0 {
+		sp.ranker = k.predictor(m.device, key.predictorKey).Over(sizes)
 	}
 	sp.takeOutcomes(k)
 	return sp
@@ -196,7 +196,7 @@ func roughLog2(n int) float32 {
 // in the order of their first use. The bias counts the parameters other than the
 // size in which each differs from the first.
 func paramCoords(candidates []*candidate) (coords []float32, axes int, bias []float32) {
-	const biasPerParam = 0.004
+	const biasPerParam = 0.004 // enough to break a tie, and less than any gain worth having
 	columns := map[string][]tune.Value{}
 	var names []string
 	for slot, c := range candidates {
@@ -237,8 +237,9 @@ func placeValues(values []tune.Value) map[tune.Value]float32 {
 		}
 	}
 	if len(numbers) < len(distinct) {
+		const span = 0.5 // their order means little, so none is far from another
 		for i, value := range distinct {
-			places[value] = 0.5 * float32(i) / float32(len(distinct))
+			places[value] = span * float32(i) / float32(len(distinct))
 		}
 		return places
 	}

@@ -22,13 +22,15 @@ var ErrClosed = errors.New("the tuner is closed")
 
 // A Tuner is an open tuning database. A program needs one.
 type Tuner struct {
-	db       *tunedb.DB
-	log      *slog.Logger
-	mode     Mode
-	misses   bool
-	counters counters
-	journal  *journal
-	families *families
+	db        *tunedb.DB
+	log       *slog.Logger
+	mode      Mode
+	misses    bool
+	counters  counters
+	journal   *journal
+	families  *families
+	planners  planners
+	residents residents
 	// compiledFree says that the process has made its one compile that need not be repaid.
 	compiledFree atomic.Bool
 
@@ -102,6 +104,7 @@ func (t *Tuner) Refresh() error {
 }
 
 func (t *Tuner) reloadSites() error {
+	t.unloadIdleSites(true)
 	_, refreshErr := t.db.Refresh()
 	outdated, err := t.families.takeOutdated()
 	for _, site := range outdated {

@@ -30,10 +30,10 @@ func (f *Func[In, Out]) prepare(more []tune.Config) (*funcSite, error) {
 			configs, s.points = append(configs, config), append(s.points, p)
 		}
 	}
-	scenario := f.spec.Scenario(nil)
-	own := func(s *siteSettings) { s.candidates, s.timer = configs, tune.Wall }
+	key := f.spec.Scenario(nil)
+	own := func(s *siteSettings) { s.candidates, s.timer, s.resident = configs, tune.Wall, true }
 	var err error
-	s.Site, err = f.tuner.Prepare(scenario.Device, scenario.Kernel, append(slices.Clip(f.options), own)...)
+	s.Site, err = f.tuner.Prepare(key.Device, key.Kernel, append(slices.Clip(f.options), own)...)
 	return s, err
 }
 

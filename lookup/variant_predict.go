@@ -7,7 +7,7 @@ import (
 )
 
 // predict is the short way to decide, for a frozen function that has nothing to
-// go by but its selector. Inputs seldom repeat, so the cell that the site would
+// go by but its selector. Inputs seldom repeat, so the scenario that the site would
 // make for each costs more than the prediction, and would never be used again.
 func (f *Func[In, Out]) predict(in In) (decision[In], bool) {
 	site, selector := f.current()
@@ -32,8 +32,8 @@ func (f *Func[In, Out]) predict(in In) (decision[In], bool) {
 			barred = append(barred, variant)
 			continue
 		}
-		// Any cell will do to name the candidate: all of them list the same ones.
-		choice := Choice{cell: site.cellOf(tune.Launch{}), answer: answerOf(slot, Predicted)}
+		// Any scenario will do to name the candidate: all of them list the same ones.
+		choice := Choice{scenario: site.scenarioFor(tune.Launch{}), answer: answerOf(slot, Predicted)}
 		return decision[In]{in: in, site: site, choice: choice, bare: true}, true
 	}
 	return decision[In]{}, false

@@ -17,14 +17,14 @@ func (s *Site) Warnings() (warnings []string) {
 	return warnings
 }
 
-func (s *Site) requiredSizeConflict() string {
-	required := s.kernel.RequiredSize
-	if s.checkGroup(required) == nil {
+func (t *target) requiredSizeConflict() string {
+	required := t.kernel.RequiredSize
+	if t.checkGroup(required) == nil {
 		return ""
 	}
-	limit := fmt.Sprintf("%d work-items", s.limits.MaxItems)
-	if s.limits.MaxItems == 0 || required.Items() <= s.limits.MaxItems {
-		limit = fmt.Sprint(s.limits.MaxExtents, " in each dimension")
+	limit := fmt.Sprintf("%d work-items", t.limits.MaxItems)
+	if t.limits.MaxItems == 0 || required.Items() <= t.limits.MaxItems {
+		limit = fmt.Sprint(t.limits.MaxExtents, " in each dimension")
 	}
-	return fmt.Sprintf("kernel %s requires the work-group size %v, which exceeds the limit of %s; the driver may refuse it", s.kernel.Name, required, limit)
+	return fmt.Sprintf("kernel %s requires the work-group size %v, which exceeds the limit of %s; the driver may refuse it", t.kernel.Name, required, limit)
 }

@@ -46,6 +46,44 @@ func TestRank(t *testing.T) {
 	}
 }
 
+func TestRankForWeighsOrigins(t *testing.T) {
+	now, year := time.Now().UnixNano(), int64(365*24*time.Hour)
+	from := func(origin string, updated int64, size int, elapsed time.Duration, failure tune.Failure) tune.Measurement {
+		m := tune.Measurement{Config: tune.Local(size), Origin: origin, Updated: updated, Failure: failure}
+		if elapsed > 0 {
+			m.Samples = slices.Repeat([]time.Duration{elapsed}, 8)
+		}
+		return m
+	}
+	slow := from("a", now, 8, 200, "")
+	for name, measurements := range map[string][]tune.Measurement{
+		"own timings replace newer ones": {from("me", now-year, 64, 100, ""), from("me", now-year, 8, 200, ""), from("a", now, 8, 50, "")},
+		"others' keep their ratio":       {from("me", now, 64, 300, ""), from("file", 0, 64, 100, ""), from("file", 0, 8, 110, "")},
+		"and may win by it":              {from("me", now, 8, 30, ""), from("file", 0, 64, 100, ""), from("file", 0, 8, 110, "")},
+		"a clock that is ahead loses":    {from("b", now+year, 8, 50, ""), slow, from("a", now, 64, 100, "")},
+		"one failure does not ban a fleet": {
+			slow, from("a", now-1, 64, 100, ""), from("b", now, 64, 0, tune.Refused), from("b", now, 8, 200, ""),
+		},
+		"two against one do": {
+			from("a", now, 8, 50, ""), from("b", now, 8, 0, tune.Refused), from("c", now, 8, 0, tune.Refused), from("a", now, 64, 100, ""),
+		},
+		"an own success outweighs them": {
+			slow, from("me", now-1, 64, 100, ""), from("b", now, 64, 0, tune.Refused), from("c", now, 64, 0, tune.Refused),
+		},
+		"an own failure outweighs a file":     {from("file", 0, 8, 50, ""), from("file", 0, 64, 100, ""), from("me", now, 8, 0, tune.Refused)},
+		"a failure with no success since":     {from("me", now-1, 8, 200, ""), from("me", now, 64, 100, tune.Failed)},
+		"one after which others ran does ban": {from("me", now, 64, 200, ""), from("me", now-1, 8, 100, tune.Failed)},
+		"several that once ran are an outage": {
+			from("me", now, 8, 200, ""), from("me", now-1, 64, 100, tune.Refused), from("me", now-1, 32, 110, tune.Refused), from("me", now-1, 16, 120, tune.Refused),
+		},
+		"wrong outweighs all": {from("me", now, 8, 50, ""), from("me", now, 64, 100, ""), from("file", 0, 8, 0, tune.Wrong)},
+	} {
+		if got := tune.RankFor("me", measurements)[0]; got.Config != tune.Local(64) || got.Failure != "" {
+			t.Errorf("%s: %+v wins", name, got)
+		}
+	}
+}
+
 func TestRankIgnoresOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		measurements := make([]tune.Measurement, rapid.IntRange(0, 12).Draw(t, "count"))

@@ -33,7 +33,8 @@ func (l *Learner) lossLeft(w *Workspace, best *arm, sigma float64, hope float64,
 	}
 	// Only a gain that is beyond doubt is spent, or noise would pay for its own trials.
 	gained := max(float64(first.level-best.level)-certainErrors*gapError(first, best, sigma), 0)
-	left := (lossShare + hopeShare*hope + gainShare*gained) * float64(l.launches+toCome)
+	// The more noise, the more of a loss goes unseen.
+	left := ((lossShare+hopeShare*hope)/(1+sigma) + gainShare*gained) * float64(l.launches+toCome)
 	for i := range l.arms {
 		if a := &l.arms[i]; a != first && a.launches > 0 {
 			loss := math.Expm1(max(unwarp(w.mean(a.candidate))-unwarp(w.mean(first.candidate)), 0))

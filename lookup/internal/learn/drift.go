@@ -107,7 +107,9 @@ func (l *Learner) confirmShift(changed *arm) {
 			if l.searching {
 				a.shift = 0
 			}
-			a.shift += shift
+			if a.shift += shift; a.foreign {
+				a.doubt += foreignDoubt(shift)
+			}
 		}
 	}
 	for i, mark := range l.Marks {
@@ -156,9 +158,6 @@ func (l *Learner) resolveShift(a *arm, level float32) {
 	default:
 		for i := range l.arms {
 			other := &l.arms[i]
-			if other.foreign {
-				other.doubt += foreignDoubt(other.shift)
-			}
 			other.move(other.shift)
 			other.shift = 0
 		}

@@ -223,7 +223,13 @@ func (l *Learner) witnessOf(streak []*ban) *ban {
 	if i := slices.IndexFunc(streak, func(b *ban) bool { return b.proven && b.wait == 0 }); i >= 0 {
 		return streak[i]
 	}
-	if len(streak) >= outageStreak || len(streak) > 1 && slices.Min(l.Marks) >= LastResort {
+	first := 0 // failures of candidates that had not failed before
+	for _, b := range streak {
+		if b.wait == 0 {
+			first++
+		}
+	}
+	if first >= outageStreak || first > 1 && slices.Min(l.Marks) >= LastResort {
 		return streak[0]
 	}
 	return nil

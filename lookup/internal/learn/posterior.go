@@ -27,7 +27,6 @@ type hypothesis struct {
 // A posterior is a Gaussian process over the candidates' warped levels, relative
 // to the fastest arm, under one hypothesis.
 type posterior struct {
-	owner   *Learner
 	version uint64
 	hypothesis
 
@@ -50,10 +49,10 @@ func (p *posterior) reserve(l *Learner) {
 	m, rows := len(l.Prior), l.maxRows()
 	if len(p.prior) < m {
 		p.prior, p.mean, p.variance, p.withBest = make([]float64, m), make([]float64, m), make([]float64, m), make([]float64, m)
-		p.owner = nil
+		p.version = 0
 	}
 	if len(p.numbers) < rows*m || cap(p.rows) < rows {
-		p.numbers, p.rows, p.owner = make([]float64, max(rows*m, len(p.numbers))), make([]row, 0, max(rows, cap(p.rows))), nil
+		p.numbers, p.rows, p.version = make([]float64, max(rows*m, len(p.numbers))), make([]row, 0, max(rows, cap(p.rows))), 0
 	}
 }
 
@@ -65,8 +64,8 @@ func (l *Learner) maxRows() int {
 func (p *posterior) solve(l *Learner, s *Spread, h hypothesis, sigma float64) {
 	p.reserve(l)
 	m := len(l.Prior)
-	if p.owner != l || p.version != s.Version || p.hypothesis != h {
-		p.owner, p.version, p.hypothesis, p.rows = l, s.Version, h, p.rows[:0]
+	if p.version != s.Version || p.hypothesis != h {
+		p.version, p.hypothesis, p.rows = s.Version, h, p.rows[:0]
 	}
 	mean, variance := p.mean[:m], p.variance[:m]
 	for i, expected := range l.Prior {

@@ -18,7 +18,8 @@ type Spread struct {
 	// Explained holds profiles like Factors, which are taken off the covariance:
 	// what the timings of other shapes have already told. See [Interpolator].
 	Explained []float32
-	// Version changes whenever the prior or any of the above does.
+	// Version is above zero. It differs between learners, and changes whenever the
+	// prior or any of the above does.
 	Version uint64
 }
 

@@ -67,7 +67,7 @@ func (l *Learner) urgent(w *Workspace, goal Goal, best *arm, sigma float64) int 
 
 // doubtful returns a candidate whose timings or failure may mislead, or None.
 func (l *Learner) doubtful(w *Workspace, goal Goal, best *arm, sigma float64) int {
-	if retry := l.failures.retry; retry != nil && l.Marks[retry.candidate] <= Issued && retry.candidate != best.candidate {
+	if retry := l.failures.retry; retry != nil && l.Marks[retry.candidate] <= Issued && (goal.Search || retry.candidate != best.candidate) {
 		return retry.candidate
 	}
 	l.failures.retry = nil

@@ -25,8 +25,8 @@ var wrongModel = hypothesis{contrast: 0.3, contrastDoubt: 0.5, smooth: 0.4, own:
 // heavier tails than a Gaussian.
 const surest = 10
 
-// A Workspace is the memory in which learners work out their posterior. Those
-// of one site take turns with one.
+// A Workspace is the memory in which learners work out their posterior. Many
+// can take turns with one.
 //
 // It weighs two posteriors by how well each explains the timings: one that trusts
 // the prior, and one that holds it to be wrong. A single one that is narrow enough
@@ -35,6 +35,7 @@ type Workspace struct {
 	spread             *Spread
 	trusting, doubting posterior
 	wrong              float64 // the weight of doubting
+	marks              []Mark  // of the learner that was solved last
 	best               int
 }
 
@@ -46,7 +47,7 @@ func (w *Workspace) Reserve(l *Learner) {
 }
 
 func (w *Workspace) solve(l *Learner, s *Spread, sigma float64) {
-	w.spread, w.wrong = s, 0
+	w.spread, w.marks, w.wrong = s, l.Marks, 0
 	h, small := hypothesis{contrast: 1, contrastDoubt: contrastDoubt, smooth: s.Smooth, own: s.Own}, len(l.Prior) <= largeSpace
 	if small && len(s.Explained) == 0 {
 		// Whole doublings, so that the rows can be kept in between.
@@ -77,7 +78,7 @@ func (w *Workspace) mean(candidate int) float64 {
 // compareWith makes a candidate the one that outlook compares with.
 func (w *Workspace) compareWith(best int) {
 	w.best = best
-	m := len(w.trusting.owner.Prior)
+	m := len(w.marks)
 	if w.trusting.covariance(best, w.spread, w.trusting.withBest[:m]); w.wrong > 0 {
 		w.doubting.covariance(best, w.spread, w.doubting.withBest[:m])
 	}
@@ -94,7 +95,7 @@ func (w *Workspace) chanceFaster(candidate int) float64 {
 
 // hope returns the most that any one candidate is expected to gain, were its level known.
 func (w *Workspace) hope() (most float64) {
-	for candidate, mark := range w.trusting.owner.Marks {
+	for candidate, mark := range w.marks {
 		if mark <= Issued {
 			gain, _ := w.outlook(candidate, 0)
 			most = max(most, gain)
