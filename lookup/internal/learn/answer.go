@@ -10,7 +10,7 @@ const (
 	// the few hundred comparisons of a long run.
 	likelyErrors, certainErrors = 1.5, 3.5
 	// The posterior agrees if it gives the challenger likelyChance of being faster.
-	likelyChance = 0.8
+	likelyChance = 0.9
 	// farGap, 10%, is more than a quiet device drifts between two launches.
 	farGap = 0.1
 	// confirming is how many timings a challenger needs. One may be a light launch.
@@ -109,6 +109,12 @@ func (l *Learner) confirmed(a, best *arm, sigma float64) bool {
 // setAnswer makes an arm the answer.
 func (l *Learner) setAnswer(a *arm) {
 	if old := l.armOf(l.best); old != nil {
+		if old != a && l.work.pattern != steady {
+			// Under a pattern the answer's own timings do not correct its level. So take
+			// off the luck that it needed to win, and leave the old one open to correction.
+			a.move(min(float32(gapError(a, old, l.sigma(0))), max(old.level-a.level, 0)/2))
+			old.fill(timeAt(old.level), min(old.count, a.count, len(old.ring)))
+		}
 		l.work.move(a.level - old.level)
 	} else if l.best != None && l.best != a.candidate {
 		l.work.move(a.level - l.levelAtPlan)

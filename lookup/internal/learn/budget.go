@@ -25,16 +25,10 @@ func (l *Learner) lossLeft(w *Workspace, best *arm, sigma float64, hope float64,
 	if !l.vouched {
 		return math.Inf(1)
 	}
-	first := &l.arms[0] // the answer that a frozen site would have given
-	for i := range l.arms {
-		if a := &l.arms[i]; l.Prior[a.candidate] < l.Prior[first.candidate] {
-			first = a
-		}
-	}
+	first := l.predicted()
 	// Only a gain that is beyond doubt is spent, or noise would pay for its own trials.
 	gained := max(float64(first.level-best.level)-certainErrors*gapError(first, best, sigma), 0)
-	// The more noise, the more of a loss goes unseen.
-	left := ((lossShare+hopeShare*hope)/(1+sigma) + gainShare*gained) * float64(l.launches+toCome)
+	left := (lossShare + hopeShare*hope + gainShare*gained) * float64(l.launches+toCome)
 	for i := range l.arms {
 		if a := &l.arms[i]; a != first && a.launches > 0 {
 			loss := math.Expm1(max(unwarp(w.mean(a.candidate))-unwarp(w.mean(first.candidate)), 0))
@@ -45,4 +39,33 @@ func (l *Learner) lossLeft(w *Workspace, best *arm, sigma float64, hope float64,
 		}
 	}
 	return left
+}
+
+// predicted returns the arm that a frozen site would have answered with.
+func (l *Learner) predicted() *arm {
+	first := &l.arms[0]
+	for i := range l.arms {
+		if a := &l.arms[i]; l.Prior[a.candidate] < l.Prior[first.candidate] {
+			first = a
+		}
+	}
+	return first
+}
+
+// appeal returns the predicted candidate if it should be compared afresh, or None.
+// Noise may have cost it its place, and nothing else would give that back. So whenever
+// the launches have doubled it is timed anew, up to a few times, if that costs little.
+func (l *Learner) appeal(best *arm, sigma float64) int {
+	a := l.predicted()
+	switch {
+	case !l.vouched || l.searching || a == best || a.rawAt == 0 || !l.adjusted && sigma <= quietSigma:
+		return None
+	case a.rawAt < l.launches/2 && math.Expm1(float64(a.level-best.level))*recheckShare < float64(l.fresh):
+		a.doubt = max(a.doubt, float32(sigma*sigma))
+	case a.doubt == 0 && (a.count >= trusted || lead(best, a, sigma) > tieErrors):
+		return None
+	case a.rawAt < l.launches-workWindow:
+		return None
+	}
+	return a.candidate
 }

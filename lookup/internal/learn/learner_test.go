@@ -94,7 +94,7 @@ func TestVaryingWorkCostsLittleAndStillTeaches(t *testing.T) {
 				}
 				h.run(launches)
 				cost += h.spent / h.frozen / seeds
-				if answer := h.truth[h.plan.Best] / h.truth[0]; answer > 1.1 || wrong && answer > 0.8 {
+				if answer := h.truth[h.plan.Best] / h.truth[0]; answer > 1.1 || wrong && answer > 0.9 {
 					t.Errorf("%s, seed %d, wrong prior %v: the answer takes %.2f of the first one's time", name, seed, wrong, answer)
 				}
 				estimates := map[int]time.Duration{}

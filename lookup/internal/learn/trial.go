@@ -101,7 +101,7 @@ func (l *Learner) doubtful(w *Workspace, goal Goal, best *arm, sigma float64) in
 	case l.unchecked > leastShift && runnerUp != nil && runnerUp.level < best.level+l.unchecked/2:
 		return runnerUp.candidate
 	}
-	return None
+	return l.appeal(best, sigma)
 }
 
 // affordsRecheck reports whether timing a slow arm again costs little of the
