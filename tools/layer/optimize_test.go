@@ -70,6 +70,9 @@ func TestOptimizeThenRun(t *testing.T) {
 	if again := b.optimized("usual"); !again[0].Stored || again[0].Rewrite != results[0].Rewrite {
 		t.Errorf("a second search gave %+v", again)
 	}
+	if answer := b.Run(b.tunedb, "query", "--kernel", "sums", "--dataset", "8192", "--json"); strings.Contains(answer.Out+answer.Err, "digest") {
+		t.Errorf("a plan passes for a work-group size: %+v", answer)
+	}
 
 	b.Write("include/scale.h", "#define SCALE 4\n")
 	expect("", 0, "usual")

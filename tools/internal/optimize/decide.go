@@ -46,7 +46,7 @@ func (s *search) decide(ctx context.Context) error {
 		func(r rewrite.Rewrite) bool { return r == rewrite.Rewrite{} },
 	} {
 		p, found := s.finalist(func(r rewrite.Rewrite) bool { return allowed(r) && !slices.Contains(tried, r) })
-		if !found {
+		if !found || len(tried) > 1 && s.isLate() {
 			continue
 		}
 		tried = append(tried, p.Rewrite)

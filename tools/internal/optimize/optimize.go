@@ -29,8 +29,9 @@ import (
 )
 
 const (
-	// A search that the budget cuts short has half as long again, within these bounds, to check its leader.
-	leastGrace, mostGrace = 5 * time.Second, 10 * time.Second
+	// grace is how long past the budget a leader may still be checked. That usually
+	// takes a second or two, and without it the whole search would gain nothing yet.
+	grace = 30 * time.Second
 	// mostWorkers bounds the contexts on one GPU, each of which takes some hundred MB of it.
 	mostWorkers = 12
 	// copiesOnDevice is how much of the device's memory a search takes for each byte of a launch, with room to spare.
@@ -92,7 +93,7 @@ func (o *Optimizer) Run(ctx context.Context, device *opencl.Device, launches []*
 	if o.Budget > 0 {
 		q.deadline = time.Now().Add(o.Budget)
 		var cancel context.CancelFunc
-		limited, cancel = context.WithDeadline(ctx, q.deadline.Add(min(max(o.Budget/2, leastGrace), mostGrace)))
+		limited, cancel = context.WithDeadline(ctx, q.deadline.Add(grace))
 		defer cancel()
 	}
 	var workers errgroup.Group

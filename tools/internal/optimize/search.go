@@ -114,8 +114,10 @@ func (s *search) report(p rewrite.Plan, source string, after time.Duration) {
 	}
 }
 
+func (s *search) isLate() bool { return !s.deadline.IsZero() && time.Now().After(s.deadline) }
+
 func (s *search) optimize(ctx context.Context) error {
-	if !s.deadline.IsZero() && time.Now().After(s.deadline) {
+	if s.isLate() {
 		return measure.ErrBudget
 	}
 	remove, err := s.launch.PlaceHeaders()
