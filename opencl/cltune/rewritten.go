@@ -51,7 +51,7 @@ func (k *Kernel) Rewritten() (*Rewritten, error) {
 }
 
 func (r *Rewritten) build(recipe *rewrite.Recipe) (plan, error) {
-	p := plan{Recipe: recipe, name: recipe.Plan.String()}
+	p := plan{Recipe: recipe, name: recipe.String()}
 	if recipe.Source == "" {
 		return p, nil
 	}

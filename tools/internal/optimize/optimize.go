@@ -100,6 +100,9 @@ func (o *Optimizer) Run(ctx context.Context, device *opencl.Device, launches []*
 	for range q.workers {
 		workers.Go(func() error {
 			replay, err := worker.NewReplay(worker.Options{Command: o.Worker, Device: device})
+			if err != nil {
+				return err
+			}
 			defer replay.Close()
 			for t := q.next(); t.launch != nil && err == nil && ctx.Err() == nil; t = q.next() {
 				s := newSearch(o, replay, device.Describe(), t)
