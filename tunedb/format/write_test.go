@@ -86,7 +86,7 @@ func TestCSVKeepsEveryStanding(t *testing.T) {
 	standings := func(r tune.Result) []tune.Standing {
 		ranked := tune.Rank(r.Measurements)
 		for i := range ranked {
-			ranked[i].Reported = false
+			ranked[i].Reported, ranked[i].Imported = false, false // these say where the timings came from
 		}
 		return ranked
 	}
