@@ -70,57 +70,53 @@ func Sorted(measurements []tune.Measurement) []tune.Measurement {
 // that [tune.Rank] derives from them, so that an import, which has no origins
 // or ages to go by, ranks the same.
 func Combine(measurements []tune.Measurement) []tune.Measurement {
+	// Whether a failure counts, and whether a winner was replaced, shows only beside the other configurations.
+	standings := make(map[tune.Config]tune.Standing, len(measurements))
+	for _, set := range tune.BySet(measurements) {
+		for _, standing := range tune.Rank(set) {
+			standings[standing.Config] = standing
+		}
+	}
 	var combined []tune.Measurement
-	for rest := Sorted(withoutReplaced(measurements)); len(rest) > 0; {
+	for rest := Sorted(measurements); len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Config == rest[0].Config {
 			n++
 		}
-		if n == 1 {
-			combined = append(combined, rest[0])
-		} else {
-			combined = append(combined, combineConfig(rest[:n])...)
+		overall, ranked := standings[rest[0].Config]
+		if m := rest[0]; n > 1 {
+			combined = append(combined, combineConfig(rest[:n], overall, ranked)...)
+		} else if m.Failure = overall.Failure; ranked || m.Timings() > 0 {
+			combined = append(combined, m)
 		}
 		rest = rest[n:]
 	}
 	return combined
 }
 
-// withoutReplaced leaves out the winners that a later table has replaced, which only ranking them together shows.
-func withoutReplaced(measurements []tune.Measurement) []tune.Measurement {
-	if !slices.ContainsFunc(measurements, func(m tune.Measurement) bool { return m.Winner && m.Updated != 0 }) {
-		return measurements
-	}
-	ranked := map[tune.Config]bool{}
-	for _, set := range tune.BySet(measurements) {
-		for _, standing := range tune.Rank(set) {
-			ranked[standing.Config] = true
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(measurements), func(m tune.Measurement) bool { return m.Winner && !ranked[m.Config] })
-}
-
-func combineConfig(group []tune.Measurement) []tune.Measurement {
+// combineConfig takes the measurements of one configuration, and its standing if it has one.
+func combineConfig(group []tune.Measurement, overall tune.Standing, ranked bool) []tune.Measurement {
 	var combined []tune.Measurement
-	for _, overall := range tune.Rank(group) { // one at most
-		for _, timer := range []tune.Timer{tune.Event, tune.Wall} {
-			timed := slices.DeleteFunc(slices.Clone(group), func(m tune.Measurement) bool { return m.Timer != timer })
-			for _, standing := range tune.Rank(timed) {
-				m := tune.Measurement{
-					Config: standing.Config, Timer: timer, Reported: standing.Time, Count: standing.Timings,
-					Failure: overall.Failure, Accuracy: overall.Accuracy,
-					Winner: slices.ContainsFunc(group, func(m tune.Measurement) bool { return m.Winner }),
-				}
-				for _, origin := range timed {
-					m.Samples = append(m.Samples, origin.Samples...)
-				}
-				if local, _ := m.Config.Local(); overall.Group != local {
-					m.Group = overall.Group
-				}
-				if m.Reported > 0 || m.Failure != "" || m.Winner {
-					combined = append(combined, m)
-				}
-			}
+	for _, timer := range []tune.Timer{tune.Event, tune.Wall} {
+		timed := slices.DeleteFunc(slices.Clone(group), func(m tune.Measurement) bool { return m.Timer != timer })
+		if len(timed) == 0 {
+			continue
+		}
+		m := tune.Measurement{
+			Config: group[0].Config, Timer: timer, Failure: overall.Failure, Accuracy: overall.Accuracy,
+			Winner: ranked && slices.ContainsFunc(group, func(m tune.Measurement) bool { return m.Winner }),
+		}
+		for _, standing := range tune.Rank(timed) { // one at most
+			m.Reported, m.Count = standing.Time, standing.Timings
+		}
+		for _, origin := range timed {
+			m.Samples = append(m.Samples, origin.Samples...)
+		}
+		if local, _ := m.Config.Local(); overall.Group != local {
+			m.Group = overall.Group
+		}
+		if m.Reported > 0 || m.Failure != "" || m.Winner {
+			combined = append(combined, m)
 		}
 	}
 	return combined
