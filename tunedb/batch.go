@@ -75,19 +75,19 @@ func (b *batch) addResult(r *tune.Result) error {
 	}
 	dataset := entry.DatasetPart(r.Dataset)
 	b.pair.Datasets.Add(dataset)
-	key := entry.KindCell.Key(b.part, dataset)
+	key := entry.KindHistory.Key(b.part, dataset)
 	scenarioSize := len(key)
 	for i := range r.Measurements {
 		m := &r.Measurements[i]
 		if err := m.Validate(); err != nil {
 			return fmt.Errorf("kernel %.60q, dataset %.60q, configuration %.200q: %w", r.Kernel.Name, r.Dataset, m.Config, err)
 		}
-		key = entry.AppendCellKey(key[:scenarioSize], m.Config, m.Timer)
+		key = entry.AppendConfigKey(key[:scenarioSize], m.Config, m.Timer)
 		updated := b.updated
 		if isUntimedWinner(*m) {
 			updated = max(updated, b.revision)
 		}
-		b.Add(key, entry.Cell{entry.NewSummary(*m, b.origin, updated)}.Encode())
+		b.Add(key, entry.History{entry.NewSummary(*m, b.origin, updated)}.Encode())
 	}
 	return b.Err()
 }

@@ -147,7 +147,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 	db := dbtest.Open(t, t.TempDir())
 	importAll(t, db, "file", want)
 	must(t, db.Fold(t.Context()))
-	must(t, os.RemoveAll(filepath.Join(db.Dir(), "snapshot"))) // so that it comes back through Badger
+	must(t, os.RemoveAll(filepath.Join(db.Dir(), "snapshot"))) // so that it comes back from the mirror
 	_, err := db.Repair(t.Context())
 	must(t, err)
 	var got []tune.Result

@@ -138,6 +138,6 @@ func (r reader) misses() iter.Seq2[*stack.Scanner, Miss] {
 
 // timed reports whether the scenario at a place has a timing.
 func (r reader) timed(place entry.Place) bool {
-	measurements := r.measurements(entry.KindCell.Key(place.Pair, place.DatasetPart()))
+	measurements := r.measurements(entry.KindHistory.Key(place.Pair, place.DatasetPart()))
 	return slices.ContainsFunc(measurements, func(m tune.Measurement) bool { return m.Timings() > 0 })
 }

@@ -20,12 +20,12 @@ import (
 
 // A trivial is the database as three maps.
 type trivial struct {
-	Cells map[cellName]tally
-	Pins  map[cellName]string
-	Model string
+	Histories map[historyName]tally
+	Pins      map[historyName]string
+	Model     string
 }
 
-type cellName struct{ Kernel, Dataset, Config, Origin string }
+type historyName struct{ Kernel, Dataset, Config, Origin string }
 
 type tally struct {
 	Count   int
@@ -38,20 +38,20 @@ const ownOrigin = "own"
 func (m *trivial) add(origin string, results []tune.Result) {
 	for _, r := range results {
 		report := r.Measurements[0]
-		name := cellName{r.Kernel.Name, r.Dataset.Name(), report.Config.String(), origin}
-		cell := m.Cells[name]
-		cell.Count += len(report.Samples)
-		cell.Samples = slices.Concat(cell.Samples, report.Samples)
-		cell.Samples = cell.Samples[max(0, len(cell.Samples)-tune.MaxSamples):]
-		if cell.Failure != tune.Wrong {
-			cell.Failure = report.Failure
+		name := historyName{r.Kernel.Name, r.Dataset.Name(), report.Config.String(), origin}
+		history := m.Histories[name]
+		history.Count += len(report.Samples)
+		history.Samples = slices.Concat(history.Samples, report.Samples)
+		history.Samples = history.Samples[max(0, len(history.Samples)-tune.MaxSamples):]
+		if history.Failure != tune.Wrong {
+			history.Failure = report.Failure
 		}
-		m.Cells[name] = cell
+		m.Histories[name] = history
 	}
 }
 
 func trivialOf(t *testing.T, db *tunedb.DB) trivial {
-	m := trivial{Cells: map[cellName]tally{}, Pins: map[cellName]string{}}
+	m := trivial{Histories: map[historyName]tally{}, Pins: map[historyName]string{}}
 	pairs, err := db.Pairs("")
 	must(t, err)
 	for _, p := range pairs {
@@ -63,7 +63,7 @@ func trivialOf(t *testing.T, db *tunedb.DB) trivial {
 				if got.Updated != 0 {
 					got.Origin = ownOrigin
 				}
-				m.Cells[cellName{p.Kernel.Name, r.Dataset.Name(), got.Config.String(), got.Origin}] = tally{got.Timings(), got.Samples, got.Failure}
+				m.Histories[historyName{p.Kernel.Name, r.Dataset.Name(), got.Config.String(), got.Origin}] = tally{got.Timings(), got.Samples, got.Failure}
 			}
 		}
 		if datasets != p.Datasets {
@@ -72,7 +72,7 @@ func trivialOf(t *testing.T, db *tunedb.DB) trivial {
 		pins, err := db.Pins(p)
 		must(t, err)
 		for d, config := range pins {
-			m.Pins[cellName{Kernel: p.Kernel.Name, Dataset: d.Name()}] = config.String()
+			m.Pins[historyName{Kernel: p.Kernel.Name, Dataset: d.Name()}] = config.String()
 		}
 	}
 	model, err := db.Model("model")
@@ -103,7 +103,7 @@ func randomResults(random *rand.Rand, failures ...tune.Failure) (results []tune.
 func TestRandomOperationsAgreeWithATrivialModel(t *testing.T) {
 	for seed := range uint64(2) {
 		random, dir := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
-		want := trivial{Cells: map[cellName]tally{}, Pins: map[cellName]string{}}
+		want := trivial{Histories: map[historyName]tally{}, Pins: map[historyName]string{}}
 		handles := []*tunedb.DB{dbtest.Open(t, dir), dbtest.Open(t, dir)}
 		for step := range 300 {
 			who := random.IntN(len(handles))
@@ -130,16 +130,16 @@ func operate(t *testing.T, random *rand.Rand, handle **tunedb.DB, want *trivial)
 	case roll < 72:
 		file := random.Uint64N(4)
 		origin, results := fmt.Sprint("file", file), randomResults(rand.New(rand.NewPCG(file, 1)))
-		before := len(want.Cells)
-		maps.DeleteFunc(want.Cells, func(name cellName, _ tally) bool { return name.Origin == origin })
+		before := len(want.Histories)
+		maps.DeleteFunc(want.Histories, func(name historyName, _ tally) bool { return name.Origin == origin })
 		want.add(origin, results)
-		if added := importAll(t, db, origin, results...); added != (len(want.Cells) > before) {
-			t.Fatalf("an import of %d new cells says %v", len(want.Cells)-before, added)
+		if added := importAll(t, db, origin, results...); added != (len(want.Histories) > before) {
+			t.Fatalf("an import of %d new histories says %v", len(want.Histories)-before, added)
 		}
 		return "import"
 	case roll < 80:
 		s, config := randomScenario(random), tune.Local(1+random.IntN(9))
-		name := cellName{Kernel: s.Kernel.Name, Dataset: s.Dataset.Name()}
+		name := historyName{Kernel: s.Kernel.Name, Dataset: s.Dataset.Name()}
 		if want.Pins[name] = config.String(); roll%2 == 0 {
 			config = tune.Config{}
 			delete(want.Pins, name)
@@ -160,15 +160,15 @@ func operate(t *testing.T, random *rand.Rand, handle **tunedb.DB, want *trivial)
 	case roll < 97:
 		s := randomScenario(random)
 		filter := tunedb.Filter{Kernels: []string{s.Kernel.Name}, Datasets: []string{s.Dataset.Name()}}
-		matches := func(name cellName) bool { return name.Kernel == s.Kernel.Name && name.Dataset == s.Dataset.Name() }
+		matches := func(name historyName) bool { return name.Kernel == s.Kernel.Name && name.Dataset == s.Dataset.Name() }
 		if roll == 96 {
-			filter, matches = tunedb.Filter{Origins: []string{"file1"}}, func(name cellName) bool { return name.Origin == "file1" }
+			filter, matches = tunedb.Filter{Origins: []string{"file1"}}, func(name historyName) bool { return name.Origin == "file1" }
 		}
-		before := len(want.Cells)
-		maps.DeleteFunc(want.Cells, func(name cellName, _ tally) bool { return matches(name) })
-		maps.DeleteFunc(want.Pins, func(name cellName, _ string) bool { return matches(name) })
-		if gone, err := db.Forget(t.Context(), filter); err != nil || gone.Measurements != before-len(want.Cells) {
-			t.Fatalf("forgot %+v of %d: %v", gone, before-len(want.Cells), err)
+		before := len(want.Histories)
+		maps.DeleteFunc(want.Histories, func(name historyName, _ tally) bool { return matches(name) })
+		maps.DeleteFunc(want.Pins, func(name historyName, _ string) bool { return matches(name) })
+		if gone, err := db.Forget(t.Context(), filter); err != nil || gone.Measurements != before-len(want.Histories) {
+			t.Fatalf("forgot %+v of %d: %v", gone, before-len(want.Histories), err)
 		}
 		return "forget"
 	case roll < 98:

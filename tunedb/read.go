@@ -69,7 +69,7 @@ func (db *DB) Get(p Pair, d tune.Dataset) ([]tune.Measurement, error) {
 		return nil, err
 	}
 	defer r.close()
-	return r.measurements(entry.KindCell.Key(p.part(), entry.DatasetPart(d))), nil
+	return r.measurements(entry.KindHistory.Key(p.part(), entry.DatasetPart(d))), nil
 }
 
 // Near returns the result of d if there is one, and up to n on each side of it,
@@ -82,9 +82,9 @@ func (db *DB) Near(p Pair, d tune.Dataset, n int) ([]tune.Result, error) {
 	defer r.close()
 	pair, dataset := p.part(), entry.DatasetPart(d)
 	var results []tune.Result
-	for key := entry.KindCell.Key(pair, dataset); len(results) < n; {
+	for key := entry.KindHistory.Key(pair, dataset); len(results) < n; {
 		key = r.layers.Before(key)
-		if !bytes.HasPrefix(key, entry.KindCell.Key(pair)) {
+		if !bytes.HasPrefix(key, entry.KindHistory.Key(pair)) {
 			break
 		}
 		if place, err := entry.ParsePlace(key); r.ok(err) {

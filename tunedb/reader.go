@@ -93,7 +93,7 @@ func (r reader) measurements(scenario []byte) []tune.Measurement {
 		scan := layers.Scan(scenario)
 		for scan.Next() {
 			var err error
-			if measurements, err = appendCell(measurements, scan, len(scenario)); !r.ok(err) {
+			if measurements, err = appendHistory(measurements, scan, len(scenario)); !r.ok(err) {
 				return nil
 			}
 		}
@@ -105,20 +105,20 @@ func (r reader) measurements(scenario []byte) []tune.Measurement {
 	}
 }
 
-// appendCell decodes the scanner's entry, whose key has a scenario of the given size.
-func appendCell(to []tune.Measurement, scan *stack.Scanner, scenarioSize int) ([]tune.Measurement, error) {
-	config, timer, keyErr := entry.ParseCellKey(scan.Key()[scenarioSize:])
-	cell, err := entry.DecodeCell(scan.Value())
+// appendHistory decodes the scanner's entry, whose key has a scenario of the given size.
+func appendHistory(to []tune.Measurement, scan *stack.Scanner, scenarioSize int) ([]tune.Measurement, error) {
+	config, timer, keyErr := entry.ParseConfigKey(scan.Key()[scenarioSize:])
+	history, err := entry.DecodeHistory(scan.Value())
 	if keyErr != nil || err != nil {
 		return nil, fmt.Errorf("a stored measurement is damaged: %w", errors.Join(keyErr, err))
 	}
-	return cell.AppendMeasurements(to, config, timer), nil
+	return history.AppendMeasurements(to, config, timer), nil
 }
 
 // results yields the scenarios of a pair from a key on, in order.
 func (r reader) results(pair, start []byte) iter.Seq2[tune.Dataset, []tune.Measurement] {
 	return func(yield func(tune.Dataset, []tune.Measurement) bool) {
-		scan := r.layers.ScanFrom(entry.KindCell.Key(pair), entry.KindCell.Key(pair, start))
+		scan := r.layers.ScanFrom(entry.KindHistory.Key(pair), entry.KindHistory.Key(pair, start))
 		for more := scan.Next(); more; {
 			place, err := entry.ParsePlace(scan.Key())
 			if !r.ok(err) {
@@ -128,7 +128,7 @@ func (r reader) results(pair, start []byte) iter.Seq2[tune.Dataset, []tune.Measu
 			var measurements []tune.Measurement
 			for ; more && bytes.HasPrefix(scan.Key(), place.Scenario); more = scan.Next() {
 				if err == nil {
-					measurements, err = appendCell(measurements, scan, len(place.Scenario))
+					measurements, err = appendHistory(measurements, scan, len(place.Scenario))
 				}
 			}
 			if err != nil || scan.Err() != nil {

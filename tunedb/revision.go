@@ -22,7 +22,7 @@ func revisionOf(stored reader, r *tune.Result) int64 {
 	var rivals []tune.Measurement
 	for part, p := range stored.pairs(entry.NamePart(r.Kernel.Name)) {
 		if p.Device.Matches(r.Device) && p.Kernel.ID() == r.Kernel.ID() {
-			rivals = append(rivals, stored.measurements(entry.KindCell.Key(part, entry.DatasetPart(r.Dataset)))...)
+			rivals = append(rivals, stored.measurements(entry.KindHistory.Key(part, entry.DatasetPart(r.Dataset)))...)
 		}
 	}
 	rivals = slices.DeleteFunc(rivals, func(m tune.Measurement) bool {

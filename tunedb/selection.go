@@ -76,7 +76,7 @@ func (s *selection) copyPair(part []byte, p Pair) {
 	if !matches && !s.invert {
 		return
 	}
-	datasets := s.copyCells(part, matches)
+	datasets := s.copyHistories(part, matches)
 	if pinned := s.copyPins(part, matches); pinned || len(datasets) > 0 {
 		description := entry.Register{Rank: p.Updated, Data: entry.Describe(p.Device, p.Kernel)}
 		s.to.Add(entry.KindPair.Key(part), entry.Pair{Description: description, Datasets: datasets}.Encode())
@@ -88,35 +88,35 @@ func (s *selection) copyPair(part []byte, p Pair) {
 // was lost to damage. They come back when their pair is written again, so a
 // rewrite drops them only if the filter matches them on every device.
 func (s *selection) copyUndescribed(described map[string]bool) {
-	for _, kind := range []entry.Kind{entry.KindCell, entry.KindPin} {
+	for _, kind := range []entry.Kind{entry.KindHistory, entry.KindPin} {
 		for scan := range s.from.scan(kind.Key()) {
 			if place, err := entry.ParsePlace(scan.Key()); s.from.ok(err) && !described[string(place.Pair)] {
 				described[string(place.Pair)] = true
 				matches := s.filter.MatchesPair(Pair{Kernel: tune.Kernel{Name: entry.KernelName(scan.Key())}})
-				s.copyCells(place.Pair, matches)
+				s.copyHistories(place.Pair, matches)
 				s.copyPins(place.Pair, matches)
 			}
 		}
 	}
 }
 
-func (s *selection) copyCells(part []byte, pairMatches bool) (datasets entry.Sketch) {
-	for scan := range s.from.scan(entry.KindCell.Key(part)) {
+func (s *selection) copyHistories(part []byte, pairMatches bool) (datasets entry.Sketch) {
+	for scan := range s.from.scan(entry.KindHistory.Key(part)) {
 		place, keyErr := entry.ParsePlace(scan.Key())
-		cell, err := entry.DecodeCell(scan.Value())
+		history, err := entry.DecodeHistory(scan.Value())
 		if !s.from.ok(cmp.Or(keyErr, err)) {
 			break
 		}
 		matches := pairMatches && s.filter.matchesDataset(place.Dataset)
-		cell = slices.DeleteFunc(cell, func(summary entry.Summary) bool {
+		history = slices.DeleteFunc(history, func(summary entry.Summary) bool {
 			matched := matches && s.filter.matchesMeasurement(&summary.Measurement)
 			if matched && s.origins != nil {
 				s.origins[summary.Origin] = true
 			}
 			return !s.wants(matched, &s.matched.Measurements)
 		})
-		if len(cell) > 0 {
-			s.to.Add(scan.Key(), cell.Encode())
+		if len(history) > 0 {
+			s.to.Add(scan.Key(), history.Encode())
 			datasets.Add(place.DatasetPart())
 		}
 	}

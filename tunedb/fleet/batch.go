@@ -32,7 +32,7 @@ const (
 // Compact wrote.
 var batchName = regexp.MustCompile(`(?:` + mergedPrefix + `[a-z2-7]{12}-)?[0-9a-f]{32}\` + batchExt)
 
-// A batch is a table of cells with the descriptors that they need.
+// A batch is a table of histories with the descriptors that they need.
 type batch struct {
 	name         string
 	data         []byte
@@ -69,9 +69,9 @@ func openBatch(name string, data []byte) (*batch, error) {
 	b := &batch{name: name, data: data, table: t}
 	return b, t.Verify(func(key, value []byte) error {
 		switch kind := entry.KindOf(key); kind {
-		case entry.KindCell:
-			cell, _ := entry.DecodeCell(value) // Validate reports it
-			b.measurements += len(cell)
+		case entry.KindHistory:
+			history, _ := entry.DecodeHistory(value) // Validate reports it
+			b.measurements += len(history)
 		case entry.KindKernel, entry.KindPair:
 		default:
 			return fmt.Errorf("it holds an entry of kind %q, which batches do not", byte(kind))

@@ -14,14 +14,14 @@ import (
 
 func TestABatchWithAGoodChecksumIsStillChecked(t *testing.T) {
 	s := dbtest.Scenario("k", 64)
-	scenario := entry.KindCell.Key(entry.PairPart(s.Device, s.Kernel), entry.DatasetPart(s.Dataset))
-	cell := entry.Cell{entry.NewSummary(tune.Measurement{Reported: 5}, "origin", 1)}.Encode()
+	scenario := entry.KindHistory.Key(entry.PairPart(s.Device, s.Kernel), entry.DatasetPart(s.Dataset))
+	history := entry.History{entry.NewSummary(tune.Measurement{Reported: 5}, "origin", 1)}.Encode()
 	for cause, content := range map[string][2][]byte{
-		"local_x is -1":  {entry.AppendCellKey(bytes.Clone(scenario), tune.Local(-1), tune.Event), cell},
-		"does not fit":   {entry.AppendCellKey(bytes.Clone(scenario), tune.Local(8), tune.Event), []byte("\xdd\xff\xff\xff\xff")},
+		"local_x is -1":  {entry.AppendConfigKey(bytes.Clone(scenario), tune.Local(-1), tune.Event), history},
+		"does not fit":   {entry.AppendConfigKey(bytes.Clone(scenario), tune.Local(8), tune.Event), []byte("\xdd\xff\xff\xff\xff")},
 		"batches do not": {entry.KindModel.Key([]byte("sizes")), entry.Register{Rank: 1}.Encode()},
 		"does not match": {entry.KernelKey(tune.ID{1}), entry.EncodeKernel(s.Kernel)},
-		"malformed":      {entry.KindCell.Key(), cell},
+		"malformed":      {entry.KindHistory.Key(), history},
 	} {
 		var data bytes.Buffer
 		w := table.NewWriter(&data)

@@ -16,19 +16,19 @@ type ledger struct {
 	remotes [][]byte // the store, under each URL by which it is known
 }
 
-// lacks returns the summaries of a cell that the store does not hold. Damage to
+// lacks returns the summaries of a history that the store does not hold. Damage to
 // the ledger only makes them be sent again.
-func (l ledger) lacks(key []byte, cell entry.Cell) entry.Cell {
+func (l ledger) lacks(key []byte, history entry.History) entry.History {
 	for _, remote := range l.remotes {
 		value, _ := l.layers.Get(entry.KindShared.Key(remote, key))
 		if value == nil {
 			continue
 		}
-		if held, err := entry.DecodeCell(value); err == nil {
-			cell = cell.Beyond(held)
+		if held, err := entry.DecodeHistory(value); err == nil {
+			history = history.Beyond(held)
 		}
 	}
-	return cell
+	return history
 }
 
 func (l ledger) hasSource(kernelKey []byte) bool {
@@ -42,9 +42,9 @@ func (l ledger) hasSource(kernelKey []byte) bool {
 func noteHeld(to *stack.Sorter, remote []byte, b *batch) {
 	for c := b.table.Seek(nil); c.Valid(); c.Next() {
 		switch entry.KindOf(c.Key()) {
-		case entry.KindCell:
-			cell, _ := entry.DecodeCell(c.Value()) // checked when the batch was opened
-			to.Add(entry.KindShared.Key(remote, c.Key()), cell.Versions().Encode())
+		case entry.KindHistory:
+			history, _ := entry.DecodeHistory(c.Value()) // checked when the batch was opened
+			to.Add(entry.KindShared.Key(remote, c.Key()), history.Versions().Encode())
 		case entry.KindKernel:
 			if kernel, _ := entry.DecodeRegister(c.Value()); kernel.Rank > 0 {
 				to.Add(entry.KindShared.Key(remote, c.Key()), entry.Register{Rank: kernel.Rank}.Encode())

@@ -51,28 +51,28 @@ func (p *packer) addPair(ctx context.Context, key, value []byte) error {
 		return err
 	}
 	described := false
-	cells := p.from.Scan(entry.KindCell.Key(key[1:]))
-	for cells.Next() {
-		cell, err := entry.DecodeCell(cells.Value())
-		if err := cmp.Or(cells.Err(), err); err != nil {
+	histories := p.from.Scan(entry.KindHistory.Key(key[1:]))
+	for histories.Next() {
+		history, err := entry.DecodeHistory(histories.Value())
+		if err := cmp.Or(histories.Err(), err); err != nil {
 			return err
 		}
-		if cell = p.held.lacks(cells.Key(), cell); len(cell) == 0 {
+		if history = p.held.lacks(histories.Key(), history); len(history) == 0 {
 			continue
 		}
 		if !described {
 			p.add(key, value)
 			p.add(entry.KernelKey(kernel.ID()), entry.EncodeKernel(kernel))
 		}
-		p.add(cells.Key(), cell.Encode())
-		p.measurements += len(cell)
+		p.add(histories.Key(), history.Encode())
+		p.measurements += len(history)
 		if described = p.size < p.target; !described {
 			if err := p.flush(ctx); err != nil {
 				return err
 			}
 		}
 	}
-	return cmp.Or(cells.Err(), p.addSource(ctx, kernel))
+	return cmp.Or(histories.Err(), p.addSource(ctx, kernel))
 }
 
 func (p *packer) addSource(ctx context.Context, kernel tune.Kernel) error {

@@ -45,11 +45,11 @@ func (s sieve) pass(b *batch, to *stack.Sorter) (forgotten int) {
 		if entry.KindOf(c.Key()) == entry.KindKernel {
 			to.Add(c.Key(), c.Value())
 		}
-		if entry.KindOf(c.Key()) != entry.KindCell {
+		if entry.KindOf(c.Key()) != entry.KindHistory {
 			continue
 		}
 		// The batch was checked when it was opened.
-		all, _ := entry.DecodeCell(c.Value())
+		all, _ := entry.DecodeHistory(c.Value())
 		wanted := slices.DeleteFunc(all, func(summary entry.Summary) bool { return s.origins[summary.Origin] })
 		forgotten += len(all) - len(wanted)
 		if wanted = s.seen.lacks(c.Key(), wanted); len(wanted) == 0 {

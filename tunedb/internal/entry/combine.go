@@ -30,14 +30,14 @@ func Combine(mode Mode, key, earlier, later []byte) ([]byte, error) {
 		return later, nil
 	}
 	kind := KindOf(key)
-	if sharesCell(key) {
-		kind = KindCell
+	if sharesHistory(key) {
+		kind = KindHistory
 	}
 	switch {
-	case kind == KindCell && mode == Add:
-		return combine(DecodeCell, Cell.Add, earlier, later)
-	case kind == KindCell:
-		return joinCells(earlier, later)
+	case kind == KindHistory && mode == Add:
+		return combine(DecodeHistory, History.Add, earlier, later)
+	case kind == KindHistory:
+		return joinHistories(earlier, later)
 	case kind == KindPair:
 		return combine(DecodePair, Pair.Join, earlier, later)
 	case kind == KindMiss && mode == Add:
@@ -66,7 +66,7 @@ func addMisses(a, b Register) Register {
 	return b
 }
 
-// sharesCell reports whether the key's value is the versions of a cell.
-func sharesCell(key []byte) bool {
-	return KindOf(key) == KindShared && len(key) > RemoteSize && KindOf(key[1+RemoteSize:]) == KindCell
+// sharesHistory reports whether the key's value is the versions of a history.
+func sharesHistory(key []byte) bool {
+	return KindOf(key) == KindShared && len(key) > RemoteSize && KindOf(key[1+RemoteSize:]) == KindHistory
 }

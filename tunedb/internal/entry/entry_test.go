@@ -19,22 +19,22 @@ var (
 	pair   = PairPart(device, kernel)
 	place  = DatasetPart(tune.Grid(8, 8))
 
-	cellKey = AppendCellKey(KindCell.Key(pair, place), tune.Local(4, 4), tune.Event)
+	historyKey = AppendConfigKey(KindHistory.Key(pair, place), tune.Local(4, 4), tune.Event)
 )
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
 // The generators draw from few values, so that ties and evictions are common.
-func randomCell(random *rand.Rand) []byte {
-	var cell Cell
+func randomHistory(random *rand.Rand) []byte {
+	var history History
 	for range pick(random, 1, 3, MaxOrigins+8) {
 		m := tune.Measurement{
 			Samples: []time.Duration{pick[time.Duration](random, 1, 2)}, Group: pick(random, tune.Size{}, tune.Size{4, 2}),
 			Failure: pick(random, "", "", tune.Wrong, tune.Refused), Accuracy: pick(random, nil, new(0.5)),
 		}
-		cell = cell.Add(Cell{NewSummary(m, strconv.Itoa(random.IntN(MaxOrigins+16)), random.Int64N(3))})
+		history = history.Add(History{NewSummary(m, strconv.Itoa(random.IntN(MaxOrigins+16)), random.Int64N(3))})
 	}
-	return cell.Encode()
+	return history.Encode()
 }
 
 func randomPair(random *rand.Rand) []byte {
@@ -62,8 +62,8 @@ var kinds = []struct {
 	key   []byte
 	value func(*rand.Rand) []byte
 }{
-	{cellKey, randomCell},
-	{KindShared.Key(make([]byte, RemoteSize), cellKey), randomCell},
+	{historyKey, randomHistory},
+	{KindShared.Key(make([]byte, RemoteSize), historyKey), randomHistory},
 	{KindPair.Key(pair), randomPair},
 	{KindPin.Key(pair, place), randomPin},
 	{KernelKey(kernel.ID()), randomKernel},
@@ -92,27 +92,27 @@ func TestJoinIsASemilattice(t *testing.T) {
 	}
 }
 
-func TestStoredCellsJoinAsDecodedOnesDo(t *testing.T) {
+func TestStoredHistoriesJoinAsDecodedOnesDo(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	for range 2000 {
-		var cells [2]Cell
-		for i := range cells {
+		var histories [2]History
+		for i := range histories {
 			for range pick(random, 1, 1, 1, 2) {
 				m := tune.Measurement{Failure: pick(random, "", tune.Wrong, tune.Refused), Reported: time.Duration(1 + random.IntN(9))}
 				s := NewSummary(m, pick(random, "a", "a", "b"), random.Int64N(3))
 				s.Seq = 1 + random.Int64N(2)
-				cells[i] = cells[i].Join(Cell{s})
+				histories[i] = histories[i].Join(History{s})
 			}
 		}
-		if got, err := joinCells(cells[0].Encode(), cells[1].Encode()); err != nil || !bytes.Equal(got, cells[0].Join(cells[1]).Encode()) {
-			t.Fatalf("%+v gave %x, %v", cells, got, err)
+		if got, err := joinHistories(histories[0].Encode(), histories[1].Encode()); err != nil || !bytes.Equal(got, histories[0].Join(histories[1]).Encode()) {
+			t.Fatalf("%+v gave %x, %v", histories, got, err)
 		}
 	}
 }
 
 func TestALaterSummaryReplacesEveryEarlierOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
-	var cell Cell
+	var history History
 	var all []time.Duration
 	wrong := false
 	for i := range 200 {
@@ -121,23 +121,23 @@ func TestALaterSummaryReplacesEveryEarlierOne(t *testing.T) {
 			m.Failure, wrong = tune.Wrong, true
 		}
 		all = append(all, m.Samples...)
-		later := cell.Add(Cell{NewSummary(m, "here", 1+random.Int64N(100))}) // a clock that jumps about
-		if !reflect.DeepEqual(cell.Join(later), later) || len(later.Beyond(cell.Versions())) != 1 || len(cell.Beyond(later.Versions())) != 0 {
+		later := history.Add(History{NewSummary(m, "here", 1+random.Int64N(100))}) // a clock that jumps about
+		if !reflect.DeepEqual(history.Join(later), later) || len(later.Beyond(history.Versions())) != 1 || len(history.Beyond(later.Versions())) != 0 {
 			t.Fatalf("report %d does not raise the summary", i)
 		}
-		if cell = later; cell[0].Count != i+1 || !slices.Equal(cell[0].Samples, latest(all)) || (cell[0].Failure == tune.Wrong) != wrong {
-			t.Fatalf("after report %d: %+v", i, cell[0])
+		if history = later; history[0].Count != i+1 || !slices.Equal(history[0].Samples, latest(all)) || (history[0].Failure == tune.Wrong) != wrong {
+			t.Fatalf("after report %d: %+v", i, history[0])
 		}
 	}
 }
 
 func TestAWrongOutputOutlastsAnyNumberOfOrigins(t *testing.T) {
-	cell := Cell{NewSummary(tune.Measurement{Failure: tune.Wrong}, "old", 1)}
+	history := History{NewSummary(tune.Measurement{Failure: tune.Wrong}, "old", 1)}
 	for i := range 3 * MaxOrigins {
-		cell = cell.Join(Cell{NewSummary(tune.Measurement{Reported: 5}, strconv.Itoa(i), int64(2+i))})
+		history = history.Join(History{NewSummary(tune.Measurement{Reported: 5}, strconv.Itoa(i), int64(2+i))})
 	}
-	if len(cell) != MaxOrigins || cell.index("old") < 0 {
-		t.Errorf("%d origins, and the wrong one at %d", len(cell), cell.index("old"))
+	if len(history) != MaxOrigins || history.index("old") < 0 {
+		t.Errorf("%d origins, and the wrong one at %d", len(history), history.index("old"))
 	}
 }
 
@@ -154,7 +154,7 @@ func TestKeysKeepDatasetsAndTheirOrder(t *testing.T) {
 	for range 5000 {
 		a, b := dataset(), dataset()
 		partA, partB := DatasetPart(a), DatasetPart(b)
-		if got, err := ParsePlace(KindCell.Key(pair, partA, []byte("rest"))); err != nil || got.Dataset != a || !bytes.Equal(got.Pair, pair) {
+		if got, err := ParsePlace(KindHistory.Key(pair, partA, []byte("rest"))); err != nil || got.Dataset != a || !bytes.Equal(got.Pair, pair) {
 			t.Fatalf("%q comes back as %q, %v", a, got.Dataset, err)
 		}
 		if bytes.HasPrefix(partA, partB) != (a == b) {
@@ -179,14 +179,14 @@ func TestSketchEstimatesDatasets(t *testing.T) {
 
 func TestHostileValuesAreRefusedCheaply(t *testing.T) {
 	described := func(data string) []byte { return Register{Data: []byte(data)}.Encode() }
-	good := randomCell(rand.New(rand.NewPCG(4, 4)))
+	good := randomHistory(rand.New(rand.NewPCG(4, 4)))
 	cases := map[string][2][]byte{
-		"huge array":     {cellKey, []byte("\xdd\xff\xff\xff\xff")},
-		"huge string":    {cellKey, []byte("\x91\x9a\xdb\xff\xff\xff\xff")},
+		"huge array":     {historyKey, []byte("\xdd\xff\xff\xff\xff")},
+		"huge string":    {historyKey, []byte("\x91\x9a\xdb\xff\xff\xff\xff")},
 		"huge map":       {KernelKey(kernel.ID()), described("\x81\xa7headers\xdf\xff\xff\xff\xff")},
 		"huge extension": {KernelKey(kernel.ID()), described("\x81\xa1x\xc9\xff\xff\xff\xff\x01")},
 		"deep nesting":   {KernelKey(kernel.ID()), described("\x81\xa1x" + string(bytes.Repeat([]byte{0x91}, 1<<20)))},
-		"trailing bytes": {cellKey, append(good, 0)},
+		"trailing bytes": {historyKey, append(good, 0)},
 		"wrapped number": {KindModel.Key(), []byte("\x92\xcf\xff\xff\xff\xff\xff\xff\xff\xff\xc4\x00")},
 		"another's key":  {KernelKey(tune.ID{1}), EncodeKernel(kernel)},
 	}

@@ -18,14 +18,14 @@ import (
 type Kind byte
 
 // The kinds. Large values sort first, so that no seek for anything else lands
-// on one; descriptors come before cells, so that a file cut short keeps them.
+// on one; descriptors come before histories, so that a file cut short keeps them.
 const (
 	KindKernel       Kind = 'K' // kernel ID: a Register with the whole descriptor
 	KindModel        Kind = 'M' // name: a Register with the model
 	KindPair         Kind = 'P' // pair: a Pair
 	KindPin          Kind = 'Q' // pair, dataset: a Register with the configuration
 	KindModelVersion Kind = 'V' // name: the model's Register without the model
-	KindCell         Kind = 'c' // pair, dataset, configuration, timer: a Cell
+	KindHistory      Kind = 'c' // pair, dataset, configuration, timer: a History
 	KindRetired      Kind = 'f' // name of a batch or a mirror that this segment takes the place of: nothing
 	KindMiss         Kind = 'm' // pair, dataset: a Register with the description, ranked by count
 	KindReceipts     Kind = 'r' // remote: a Register with the names of its known batches
@@ -80,8 +80,8 @@ func DatasetPart(d tune.Dataset) []byte {
 	return append(part, 0)
 }
 
-// AppendCellKey appends what follows the dataset in a cell's key.
-func AppendCellKey(scenario []byte, config tune.Config, timer tune.Timer) []byte {
+// AppendConfigKey appends what follows the dataset in a history's key.
+func AppendConfigKey(scenario []byte, config tune.Config, timer tune.Timer) []byte {
 	text, _ := config.MarshalBinary() // never fails
 	return append(append(scenario, text...), byte(timer))
 }
@@ -99,7 +99,7 @@ func appendNumber(key []byte, n uint64) []byte {
 	return append(append(key, byte(size)), whole[8-size:]...)
 }
 
-// A Place is the parsed key of a cell, a pin or a miss.
+// A Place is the parsed key of a history, a pin or a miss.
 type Place struct {
 	Pair     []byte // the pair part
 	Scenario []byte // the key up to the end of the dataset
@@ -111,7 +111,7 @@ func (p Place) DatasetPart() []byte { return p.Scenario[1+len(p.Pair):] }
 
 var errKey = errors.New("a key is malformed")
 
-// ParsePlace reads the key of a cell, a pin or a miss.
+// ParsePlace reads the key of a history, a pin or a miss.
 func ParsePlace(key []byte) (Place, error) {
 	r := keyReader{rest: key}
 	r.take(1)
@@ -142,8 +142,8 @@ func ParsePlace(key []byte) (Place, error) {
 	return Place{Pair: key[1:pairEnd], Scenario: key[:len(key)-len(r.rest)], Dataset: dataset}, nil
 }
 
-// ParseCellKey reads what follows the dataset in a cell's key.
-func ParseCellKey(rest []byte) (config tune.Config, timer tune.Timer, err error) {
+// ParseConfigKey reads what follows the dataset in a history's key.
+func ParseConfigKey(rest []byte) (config tune.Config, timer tune.Timer, err error) {
 	if len(rest) == 0 {
 		return config, timer, errKey
 	}

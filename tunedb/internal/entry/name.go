@@ -21,7 +21,7 @@ func Name(key []byte) string {
 		return fmt.Sprintf("a device of kernel %.60q", KernelName(key))
 	case KindPin:
 		return fmt.Sprintf("a pin of kernel %.60q", KernelName(key))
-	case KindCell:
+	case KindHistory:
 		return fmt.Sprintf("a measurement of kernel %.60q on dataset %.60q", KernelName(key), place.Dataset.Name())
 	case KindMiss:
 		return fmt.Sprintf("a miss of kernel %.60q", KernelName(key))

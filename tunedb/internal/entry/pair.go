@@ -55,7 +55,7 @@ func DecodeLaunch(data []byte) (device tune.Device, kernel tune.Kernel, args []f
 }
 
 // A Pair describes a device and a kernel. Every table that holds one of their
-// cells or pins holds their Pair too.
+// histories or pins holds their Pair too.
 type Pair struct {
 	// Description holds what [Describe] returns, ranked by the latest timing.
 	Description Register

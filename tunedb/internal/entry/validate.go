@@ -28,15 +28,15 @@ func Validate(key, value []byte) error {
 	case KindPair:
 		p, err := DecodePair(value)
 		return cmp.Or(err, validateDescription(key[1:], p.Description.Data))
-	case KindCell, KindPin, KindMiss:
+	case KindHistory, KindPin, KindMiss:
 		place, err := ParsePlace(key)
 		if err != nil {
 			return err
 		}
 		return validateAt(place, kind, key[len(place.Scenario):], value)
 	case KindModel, KindModelVersion, KindReceipts, KindShared:
-		if sharesCell(key) {
-			_, err := DecodeCell(value)
+		if sharesHistory(key) {
+			_, err := DecodeHistory(value)
 			return err
 		}
 		_, err := DecodeRegister(value)
@@ -52,7 +52,7 @@ func validateAt(place Place, kind Kind, rest, value []byte) error {
 	if err := place.Dataset.Validate(); err != nil {
 		return err
 	}
-	if place.Dataset.Empty() || !bytes.Equal(place.DatasetPart(), DatasetPart(place.Dataset)) || kind != KindCell && len(rest) > 0 {
+	if place.Dataset.Empty() || !bytes.Equal(place.DatasetPart(), DatasetPart(place.Dataset)) || kind != KindHistory && len(rest) > 0 {
 		return errKey
 	}
 	switch kind {
@@ -66,30 +66,30 @@ func validateAt(place Place, kind Kind, rest, value []byte) error {
 		r, err := DecodeRegister(value)
 		return cmp.Or(err, validateDescription(place.Pair, r.Data))
 	default:
-		return validateCell(rest, value)
+		return validateHistory(rest, value)
 	}
 }
 
-func validateCell(rest, value []byte) error {
-	config, timer, err := ParseCellKey(rest)
+func validateHistory(rest, value []byte) error {
+	config, timer, err := ParseConfigKey(rest)
 	if err != nil {
 		return err
 	}
-	cell, err := DecodeCell(value)
+	history, err := DecodeHistory(value)
 	if err != nil {
 		return err
 	}
-	for i, s := range cell {
-		if len(s.Origin) > MaxOriginSize || cell.index(s.Origin) != i || i > 0 && cell[i-1].Compare(&s) < 0 {
-			return errors.New("a cell's origins are too long, repeated or out of order")
+	for i, s := range history {
+		if len(s.Origin) > MaxOriginSize || history.index(s.Origin) != i || i > 0 && history[i-1].Compare(&s) < 0 {
+			return errors.New("a history's origins are too long, repeated or out of order")
 		}
 		s.Config, s.Timer = config, timer
 		if err := s.Validate(); err != nil {
 			return err
 		}
 	}
-	if len(cell) == 0 {
-		return errors.New("a cell is empty")
+	if len(history) == 0 {
+		return errors.New("a history is empty")
 	}
 	return nil
 }

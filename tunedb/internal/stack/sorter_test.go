@@ -13,7 +13,7 @@ import (
 )
 
 func report(origin string, elapsed time.Duration) []byte {
-	return entry.Cell{entry.NewSummary(tune.Measurement{Samples: []time.Duration{elapsed}}, origin, 1)}.Encode()
+	return entry.History{entry.NewSummary(tune.Measurement{Samples: []time.Duration{elapsed}}, origin, 1)}.Encode()
 }
 
 func TestSorterSpillsAndKeepsTheOrderOfReports(t *testing.T) {
@@ -38,8 +38,8 @@ func TestSorterSpillsAndKeepsTheOrderOfReports(t *testing.T) {
 	}
 	count := 0
 	for c := sorted.Seek(nil); c.Valid(); c.Next() {
-		if cell, err := entry.DecodeCell(c.Value()); err != nil || fmt.Sprint(cell[0].Samples) != "[1ns 2ns 3ns 4ns]" {
-			t.Fatalf("key %d has %v, %v", count, cell, err)
+		if history, err := entry.DecodeHistory(c.Value()); err != nil || fmt.Sprint(history[0].Samples) != "[1ns 2ns 3ns 4ns]" {
+			t.Fatalf("key %d has %v, %v", count, history, err)
 		}
 		count++
 	}
@@ -60,7 +60,7 @@ func TestEachBaseAddsToItsOwnSummariesOnly(t *testing.T) {
 		return Layer{Source: tableSource{one}, Mode: mode, Base: base}
 	}
 	value, err := Stack{layer(entry.Join, 0), layer(entry.Add, 0), layer(entry.Join, 1), layer(entry.Add, 1)}.Get(key)
-	if cell, _ := entry.DecodeCell(value); err != nil || cell[0].Count != 2 {
-		t.Errorf("got %+v, %v; want 2 timings", cell, err)
+	if history, _ := entry.DecodeHistory(value); err != nil || history[0].Count != 2 {
+		t.Errorf("got %+v, %v; want 2 timings", history, err)
 	}
 }

@@ -103,20 +103,20 @@ func (l *Lock) writeFolded(ctx context.Context, out io.Writer, names []string) e
 // their own.
 func (l *Lock) addToStored(segments stack.Stack, missing error, key, reports []byte) ([]byte, error) {
 	kind := entry.KindOf(key)
-	if kind != entry.KindCell && kind != entry.KindMiss {
+	if kind != entry.KindHistory && kind != entry.KindMiss {
 		return reports, nil
 	}
 	stored, damage := segments.Recall(key)
-	if damage = cmp.Or(damage, missing); damage != nil && kind == entry.KindCell {
+	if damage = cmp.Or(damage, missing); damage != nil && kind == entry.KindHistory {
 		l.store.log.WarnOfDamage(damage)
-		cell, err := entry.DecodeCell(reports)
+		history, err := entry.DecodeHistory(reports)
 		if err != nil {
 			return nil, err
 		}
-		for i := range cell {
-			cell[i].Origin += fmt.Sprintf("-%08x", uint32(xxhash.Sum64String(damage.Error())))
+		for i := range history {
+			history[i].Origin += fmt.Sprintf("-%08x", uint32(xxhash.Sum64String(damage.Error())))
 		}
-		reports = cell.Encode()
+		reports = history.Encode()
 	}
 	return entry.Combine(entry.Add, key, stored, reports)
 }

@@ -35,7 +35,7 @@ func open(t *testing.T, dir string) *Store {
 	return s
 }
 
-var counter = []byte("counter") // of the kind of cells
+var counter = []byte("counter") // of the kind of histories
 
 // add puts one timing under each key.
 func add(s *Store, keys ...[]byte) error {
@@ -43,7 +43,7 @@ func add(s *Store, keys ...[]byte) error {
 	defer entries.Close()
 	for _, key := range keys {
 		stamp := engine.Stamp()
-		entries.Add(key, entry.Cell{entry.NewSummary(tune.Measurement{Samples: []time.Duration{time.Duration(stamp)}}, "here", stamp)}.Encode())
+		entries.Add(key, entry.History{entry.NewSummary(tune.Measurement{Samples: []time.Duration{time.Duration(stamp)}}, "here", stamp)}.Encode())
 	}
 	return s.Add(entries)
 }
@@ -57,9 +57,9 @@ func count(t *testing.T, s *Store) int {
 	if must(t, err); value == nil {
 		return 0
 	}
-	cell, err := entry.DecodeCell(value)
+	history, err := entry.DecodeHistory(value)
 	must(t, err)
-	return cell[0].Count
+	return history[0].Count
 }
 
 func fold(t *testing.T, s *Store) error {
@@ -101,7 +101,7 @@ func TestALargeSpoolIsFoldedInSeveralCommits(t *testing.T) {
 	for range batches {
 		noise := make([]byte, bytesPerCommit/3)
 		_, _ = rand.Read(noise)
-		must(t, add(s, counter, append([]byte{byte(entry.KindCell)}, noise...)))
+		must(t, add(s, counter, append([]byte{byte(entry.KindHistory)}, noise...)))
 	}
 	must(t, fold(t, s))
 	v, err := s.Refresh()

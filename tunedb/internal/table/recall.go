@@ -8,7 +8,7 @@ import (
 const (
 	// A table below smallestRecalled has so few blocks that a run of sorted keys reads each once.
 	smallestRecalled = 256 << 10
-	// maxRecalled bounds the bytes that one table remembers: some 10,000 cells.
+	// maxRecalled bounds the bytes that one table remembers: some 10,000 histories.
 	maxRecalled = 2 << 20
 	// recalledOverhead is about what a map spends on an entry.
 	recalledOverhead = 64

@@ -11,7 +11,7 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// MaxOrigins bounds a cell. Ranking listens to the newest few timings only, so
+// MaxOrigins bounds a history. Ranking listens to the newest few timings only, so
 // more origins would add size and no knowledge.
 const MaxOrigins = 32
 
@@ -23,9 +23,9 @@ type Summary struct {
 	Seq int64
 }
 
-// A Cell is the summaries of one scenario, configuration and timer: at most one
+// A History is the summaries of one scenario, configuration and timer: at most one
 // for each origin, the highest by [Summary.Compare] first.
-type Cell []Summary
+type History []Summary
 
 // NewSummary returns the summary of a single report.
 func NewSummary(m tune.Measurement, origin string, updated int64) Summary {
@@ -45,7 +45,7 @@ func latest(samples []time.Duration) []time.Duration {
 // Compare orders summaries by what matters most: a wrong output, then
 // freshness. Adding a report never lowers a summary. One order decides both
 // which version of an origin stays and which origins stay, and that is what
-// makes [Cell.Join] associative in spite of the bound.
+// makes [History.Join] associative in spite of the bound.
 //
 // Time comes before Seq for the sake of a directory that was rolled back or
 // forgot the scenario: what it measures afterwards must replace what it once shared.
@@ -61,14 +61,14 @@ func (s *Summary) wrong() int {
 	return 0
 }
 
-// Join merges two cells. It is commutative, associative and idempotent.
-func (c Cell) Join(other Cell) Cell {
+// Join merges two histories. It is commutative, associative and idempotent.
+func (c History) Join(other History) History {
 	all := slices.Concat(c, other)
 	slices.SortFunc(all, func(a, b Summary) int {
 		if order := b.Compare(&a); order != 0 {
 			return order
 		}
-		return bytes.Compare(Cell{b}.Encode(), Cell{a}.Encode())
+		return bytes.Compare(History{b}.Encode(), History{a}.Encode())
 	})
 	joined := all[:0]
 	for _, s := range all {
@@ -79,12 +79,12 @@ func (c Cell) Join(other Cell) Cell {
 	return joined
 }
 
-func (c Cell) index(origin string) int {
+func (c History) index(origin string) int {
 	return slices.IndexFunc(c, func(s Summary) bool { return s.Origin == origin })
 }
 
-// Add counts later reports into the cell. It is not idempotent.
-func (c Cell) Add(later Cell) Cell {
+// Add counts later reports into the history. It is not idempotent.
+func (c History) Add(later History) History {
 	sum := slices.Clone(c)
 	for _, s := range later {
 		if i := sum.index(s.Origin); i >= 0 {
@@ -121,9 +121,9 @@ func (s Summary) add(later Summary) Summary {
 	return s
 }
 
-// Versions returns the cell with nothing but what [Summary.Compare] reads.
-func (c Cell) Versions() Cell {
-	versions := make(Cell, len(c))
+// Versions returns the history with nothing but what [Summary.Compare] reads.
+func (c History) Versions() History {
+	versions := make(History, len(c))
 	for i, s := range c {
 		versions[i].Origin, versions[i].Updated, versions[i].Seq = s.Origin, s.Updated, s.Seq
 		if s.Failure == tune.Wrong {
@@ -134,7 +134,7 @@ func (c Cell) Versions() Cell {
 }
 
 // Beyond returns the summaries that would change known if they were joined to it.
-func (c Cell) Beyond(known Cell) Cell {
+func (c History) Beyond(known History) History {
 	joined := known.Join(c.Versions())
 	return slices.DeleteFunc(slices.Clone(c), func(s Summary) bool {
 		i := known.index(s.Origin)
@@ -142,8 +142,8 @@ func (c Cell) Beyond(known Cell) Cell {
 	})
 }
 
-// AppendMeasurements appends the cell as callers see it.
-func (c Cell) AppendMeasurements(to []tune.Measurement, config tune.Config, timer tune.Timer) []tune.Measurement {
+// AppendMeasurements appends the history as callers see it.
+func (c History) AppendMeasurements(to []tune.Measurement, config tune.Config, timer tune.Timer) []tune.Measurement {
 	for _, s := range c {
 		m := s.Measurement
 		m.Config, m.Timer, m.Count = config, timer, 0
@@ -157,8 +157,8 @@ func (c Cell) AppendMeasurements(to []tune.Measurement, config tune.Config, time
 
 const summaryFields = 10
 
-// Encode returns the cell's stored form.
-func (c Cell) Encode() []byte {
+// Encode returns the history's stored form.
+func (c History) Encode() []byte {
 	e := newEncoder()
 	e.array(len(c))
 	for i := range c {
@@ -189,10 +189,10 @@ func (c Cell) Encode() []byte {
 	return e.finish()
 }
 
-// DecodeCell reads what Encode wrote.
-func DecodeCell(value []byte) (Cell, error) {
+// DecodeHistory reads what Encode wrote.
+func DecodeHistory(value []byte) (History, error) {
 	d := newDecoder(value)
-	c := make(Cell, d.array(MaxOrigins))
+	c := make(History, d.array(MaxOrigins))
 	for i := range c {
 		s := &c[i]
 		s.decodeHead(d)
@@ -221,9 +221,9 @@ func (s *Summary) decodeHead(d *decoder) {
 	s.Failure = tune.Failure(d.bytes())
 }
 
-// joinCells is [Cell.Join] on stored cells. Most often they are two versions of
+// joinHistories is [History.Join] on stored histories. Most often they are two versions of
 // one origin's summary, and then the higher is the result as it stands.
-func joinCells(earlier, later []byte) ([]byte, error) {
+func joinHistories(earlier, later []byte) ([]byte, error) {
 	var a, b Summary
 	if a.decodeLone(earlier) && b.decodeLone(later) && a.Origin == b.Origin {
 		if order := a.Compare(&b); order > 0 {
@@ -232,12 +232,12 @@ func joinCells(earlier, later []byte) ([]byte, error) {
 			return later, nil
 		}
 	}
-	return combine(DecodeCell, Cell.Join, earlier, later)
+	return combine(DecodeHistory, History.Join, earlier, later)
 }
 
-// decodeLone reads the head of a cell's summary, and reports whether it has just that one.
-func (s *Summary) decodeLone(cell []byte) bool {
-	d := newDecoder(cell)
+// decodeLone reads the head of a history's summary, and reports whether it has just that one.
+func (s *Summary) decodeLone(history []byte) bool {
+	d := newDecoder(history)
 	lone := d.array(MaxOrigins) == 1
 	s.decodeHead(d)
 	d.rest.Reset(nil)
