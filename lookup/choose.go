@@ -99,6 +99,8 @@ func (s *Site) InsistFor(launch tune.Launch, config tune.Config) (Choice, bool) 
 	if sc.learner.Marks[slot] == learn.Illegal {
 		return Choice{}, false
 	}
-	sc.learner.Postpone()
+	if untried := sc.learner.Postpone(); untried != learn.None {
+		sc.space.candidates[untried].tried = false // so that it uses up none of the kernel's share of configurations
+	}
 	return Choice{scenario: sc, answer: answerOf(slot, Trial), time: sc.learner.Time(slot)}, true
 }

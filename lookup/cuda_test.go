@@ -54,3 +54,36 @@ func TestCUDASites(t *testing.T) {
 		t.Errorf("Triton's BLOCK_SIZE was taken for a work-group size: %v", err)
 	}
 }
+
+// A host that compiles in the background drops a trial until it is ready.
+func TestATrialThatIsPutOffDoesNotHoldUpTheOthers(t *testing.T) {
+	tuner, err := Open(t.TempDir(), WithMode(Learn))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tuner.Close()
+	var configs []tune.Config
+	for i := range 6 {
+		configs = append(configs, tune.NewConfig(tune.Param{Name: "TILE", Value: tune.Int(1 << i)}))
+	}
+	site, err := tuner.Prepare(tune.Device{Name: "GPU"}, tune.Kernel{Name: "k"}, Candidates(configs...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dataset, neverReady := tune.Grid(4096), -1
+	for range 200 {
+		choice := site.Choose(dataset)
+		if choice.Source() == Trial && (neverReady < 0 || neverReady == choice.Index()) {
+			neverReady = choice.Index()
+			choice, _ = site.Insist(dataset, site.Best(dataset).Config())
+		}
+		if choice.Index() == 0 {
+			site.Record(choice, 300_000, nil)
+		} else {
+			site.Record(choice, 100_000, nil)
+		}
+	}
+	if best := site.Best(dataset); best.Index() == 0 {
+		t.Errorf("the answer is still the first candidate, while %d was put off", neverReady)
+	}
+}

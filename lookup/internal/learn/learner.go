@@ -60,9 +60,10 @@ type Learner struct {
 	best        int     // the answer
 	levelAtPlan float32 // its level
 	settled     bool
-	nextPlan    int  // the launch count at which to plan again
-	resting     bool // the answer must run before another trial
-	inFlight    int  // the trial that was handed out, or None
+	nextPlan    int   // the launch count at which to plan again
+	resting     bool  // the answer must run before another trial
+	inFlight    int   // the trial that was handed out, or None
+	putOff      []int // trials that the host could not launch, since the last that it did
 	issuedAt    int
 }
 
@@ -122,7 +123,7 @@ func (l *Learner) Observe(candidate int, elapsed time.Duration) bool {
 		replan = l.reviewWork() || replan
 	}
 	if candidate != l.best {
-		l.trials++
+		l.trials, l.putOff = l.trials+1, l.putOff[:0]
 		l.resting, l.unchecked = candidate == l.inFlight || l.resting, 0
 		l.Withdraw(candidate)
 		return true

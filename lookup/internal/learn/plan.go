@@ -174,10 +174,14 @@ func (l *Learner) Withdraw(candidate int) {
 }
 
 // Postpone notes that the host has launched something else in place of the trial
-// that is awaited, which may then be offered again.
-func (l *Learner) Postpone() {
+// that is awaited, which may then be offered again. It returns that trial if it
+// has never run, and else None.
+func (l *Learner) Postpone() (untried int) {
+	untried = None
 	if l.inFlight != None && l.Marks[l.inFlight] == Issued {
 		l.Marks[l.inFlight] = Open
+		l.putOff, untried = append(l.putOff[:min(len(l.putOff), maxPutOff)], l.inFlight), l.inFlight
 	}
 	l.inFlight = None
+	return untried
 }

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -20,6 +21,9 @@ const (
 	// A scenario is settled once no trial would repay 1/settledBelow of its cost,
 	// so that none is due until the launches have grown about that much.
 	settledBelow = 16
+	// A host puts a trial off while it compiles. It is then offered the next best, which
+	// may be ready, and after this many the best again.
+	maxPutOff = 8
 	// A recheck that no expected gain asks for may cost 1/recheckShare of the launches so far.
 	recheckShare = 50
 	// trialSpacing is the mean number of launches from one trial to the next.
@@ -123,7 +127,7 @@ func (l *Learner) mostWorth(w *Workspace, goal Goal, best *arm, sigma float64) (
 	lossLeft, mostUrgent := l.lossLeft(w, best, sigma, hope, goal.Launches), 0.0
 	candidate = None
 	for i, mark := range l.Marks {
-		if i == best.candidate || mark > Issued && (mark != Avoided || l.launches < unprovenWait) {
+		if i == best.candidate || mark > Issued && (mark != Avoided || l.launches < unprovenWait) || slices.Contains(l.putOff, i) {
 			continue
 		}
 		gain, loss := w.outlook(i, sigma)
@@ -143,6 +147,10 @@ func (l *Learner) mostWorth(w *Workspace, goal Goal, best *arm, sigma float64) (
 			candidate, mostUrgent = i, urgency
 		}
 		worth = max(worth, ratio)
+	}
+	if len(l.putOff) > 0 && (candidate == None || len(l.putOff) >= maxPutOff) {
+		l.putOff = l.putOff[:0]
+		return l.mostWorth(w, goal, best, sigma)
 	}
 	return candidate, worth
 }

@@ -21,7 +21,7 @@ _CAPTURE_MODE_RELAXED = 2
 _MAX_THREADS, _MAX_BLOCK_X, _SHARED_BYTES, _MULTIPROCESSORS, _SHARED_BYTES_OPT_IN = 1, 2, 8, 16, 97
 
 # A host that is further ahead of its device than this many timed launches times no more.
-_MAX_PENDING = 512
+_MAX_PENDING = 2048
 # One call records no more than this, so that none takes long and a backlog still shrinks.
 _COLLECTED_AT_ONCE = 8
 # A launch takes the host about 10 us. One that took this long was interrupted, and
