@@ -117,3 +117,22 @@ __kernel void generated(__global const uint *in, __global uint *out, const uint 
 	uint2 v = (uint2)(4, 5);
 	` + guarded + "\n}\n"
 }
+
+// pitfalls is a kernel with one branch for each way in which copies must part, which n picks.
+const pitfalls = generatedHelpers + `
+__kernel void generated(__global const uint *in, __global uint *out, const uint n, uint m) {
+	const uint x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1), odd = (x + y) & 1;
+	out += 4 * (y * get_global_size(0) + x);
+	if (n == 0) { out[0] += 1; if (odd) return; out[1] += 2; }
+	else if (n == 1) { put(out, 5); if (odd) for (int k = 0; k < 2; k++) out[0] += k; }
+	else if (n == 2) { for (int k = 0; k < 4; k++) { out[k] += 1; if (k == odd) break; } }
+	else if (n == 3) { for (int k = 0; k < 4; k++) { if (k == odd) continue; out[k] += 1; if (k == 2) break; } }
+	else if (n == 4) { for (int k = 0; k < 4; k++) { if (k == 1 + odd) return; out[k] += 1; } out[3] = 0; }
+	else if (n == 5) { uint same = 1; out[0]++; if (odd) same = 2; out[1] = same; }
+	else if (n == 6) { uint kept = m, *p = &kept; *p += x; bump(&kept, y); out[0] = kept; }
+	else if (n == 7) { m += x; if (odd) return; out[0] = m; }
+	else if (n == 8) { if (m) out[0]++; else out[1]++; if (odd) { out[2]++; return; } out[3]++; }
+	else { uint count = 0; if (odd && count++) return; for (int k = 0; k < 2; k++) out[k] += count; }
+}`
+
+const pitfallCount = 10

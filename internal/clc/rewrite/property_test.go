@@ -16,11 +16,11 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-var kernels = flag.Int("kernels", 6, "how many generated kernels to rewrite")
+var kernels = flag.Int("kernels", 5, "how many generated kernels to rewrite")
 
 // everyFactor gives each kernel every factor, along dimensions and at strides that the seed picks.
 func everyFactor(draw *rand.Rand, k *Kernel, c Conditions) []Rewrite {
-	constants := k.Constants(map[string][]byte{"n": {3, 0, 0, 0}, "m": {1, 0, 0, 0}}, true)
+	constants := k.Constants(map[string][]byte{"m": {1, 0, 0, 0}}, true)
 	rewrites := []Rewrite{Rewrite{}.Coarsened(0, 2, 2).Coarsened(1, 2, 1), {Tail: true}}
 	for _, factor := range []int{2, 3, 4, 8} {
 		rewrites = append(rewrites, Rewrite{}.Coarsened(draw.IntN(2), factor, []int{1, 1, 2, 32}[draw.IntN(4)]))
@@ -55,9 +55,12 @@ func chooser(names []string, rewrites []Rewrite, c Conditions) string {
 func TestRewrittenKernelsGiveTheSameOutput(t *testing.T) {
 	q := cltest.Queue(t)
 	seed, _ := strconv.ParseUint(os.Getenv("RAPID_SEED"), 10, 64)
-	for number := range *kernels {
+	for number := range 1 + *kernels {
 		draw := rand.New(rand.NewPCG(seed, uint64(number)))
-		source := (&generator{Rand: draw}).kernel()
+		source, choices := (&generator{Rand: draw}).kernel(), []int{3}
+		if number == 0 {
+			source, choices = pitfalls, draw.Perm(pitfallCount)
+		}
 		k, err := Parse(tune.Kernel{Name: "generated", Source: source}, "")
 		if err != nil {
 			t.Fatalf("%v\n%s", err, source)
@@ -80,22 +83,25 @@ func TestRewrittenKernelsGiveTheSameOutput(t *testing.T) {
 			input[i] = draw.Uint32()
 		}
 		in := cltest.Buffer(t, q, input)
-		run := func(kernel *opencl.Kernel, global, group tune.Size, more ...any) []uint32 {
+		run := func(kernel *opencl.Kernel, global, group tune.Size, n int, more ...any) []uint32 {
 			out := cltest.Buffer(t, q, input)
-			err := kernel.SetArgs(append([]any{in, out, uint32(3), uint32(1)}, more...)...)
+			err := kernel.SetArgs(append([]any{in, out, uint32(n), uint32(1)}, more...)...)
 			if err = errors.Join(err, q.Enqueue(kernel, opencl.Range{Global: global, Local: group, Offset: c.Offset})); err != nil {
 				t.Fatal(err)
 			}
 			return cltest.Read(t, q, out)
 		}
 		group := tune.Size{1, 1}
-		want := run(cltest.Kernel(t, q, source, "-w", "generated"), grid, group)
+		original := cltest.Kernel(t, q, source, "-w", "generated")
 		choose := cltest.Kernel(t, q, rewritten+chooser(names, rewrites, c), k.Options(), "choose")
-		for i, r := range rewrites {
-			global := r.Grid(grid, tune.Size{5, 3}) // rounded up, where there is a tail
-			if got := run(choose, global, group, int32(i), uint64(grid[0]), uint64(grid[1])); !slices.Equal(got, want) {
-				alone, _ := k.Source(r, c)
-				t.Fatalf("kernel %d of seed %d differs when %v under %+v:\n%s\n%s", number, seed, r, c, source, alone)
+		for _, n := range choices {
+			want := run(original, grid, group, n)
+			for i, r := range rewrites {
+				global := r.Grid(grid, tune.Size{5, 3}) // rounded up, where there is a tail
+				if got := run(choose, global, group, n, int32(i), uint64(grid[0]), uint64(grid[1])); !slices.Equal(got, want) {
+					alone, _ := k.Source(r, c)
+					t.Fatalf("kernel %d of seed %d differs for n=%d when %v under %+v:\n%s\n%s", number, seed, n, r, c, source, alone)
+				}
 			}
 		}
 	}
