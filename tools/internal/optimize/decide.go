@@ -160,7 +160,7 @@ func (s *search) check(ctx context.Context, p rewrite.Plan) (d duel, err error) 
 	if s.time > duelTime && tune.Plausible(timing.Elapsed) { // each launch counts, so those of the comparisons do too
 		d.original, d.rival.Samples = s.firstTiming(), []time.Duration{timing.Elapsed}
 	}
-	pairs := min(max(int(duelTime/s.time), 2*rankSumPairs), tune.MaxSamples)
+	pairs := min(max(int(s.deviceTime(duelTime)/s.time), 2*rankSumPairs), tune.MaxSamples)
 	if s.time > duelTime {
 		pairs = rankSumPairs - 1
 	}
@@ -199,7 +199,7 @@ func (s *search) alternate(ctx context.Context, d *duel, l measure.Launch, pairs
 	return s.exclusively(func() error {
 		for turn := range 2 * pairs {
 			side := (turn + 1) / 2 % 2 // original, plan, plan, original
-			timing, err := s.replay.Time(ctx, variants[side])
+			timing, err := s.timeOf(ctx, variants[side])
 			if err != nil {
 				return err
 			}
@@ -207,7 +207,8 @@ func (s *search) alternate(ctx context.Context, d *duel, l measure.Launch, pairs
 				m.Timer, m.Samples = timing.Timer, append(m.Samples, timing.Elapsed)
 			}
 			// Long launches stop as soon as the answer is plain.
-			if turn%2 == 1 && len(d.rival.Samples) >= fewestPairs && s.isLong() && isClearlyFaster(d.original.Samples, d.rival.Samples) {
+			enough := len(d.rival.Samples) >= fewestPairs && s.isLong() || len(d.rival.Samples) >= rankSumPairs && s.time > disturbingLaunch
+			if turn%2 == 1 && enough && isClearlyFaster(d.original.Samples, d.rival.Samples) {
 				break
 			}
 		}

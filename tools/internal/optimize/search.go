@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ const (
 	// racingTime is the device's time that one contender may take; it decides the rounds of a race.
 	racingTime               = 40 * time.Millisecond
 	fewestRounds, mostRounds = 1, 12
+	cpuLaunches              = 3
 	// steadyRepeats is how often the original must give its output again; once, if it is very long.
 	steadyRepeats = 3
 	// A candidate that takes this many times the original's time counts as hung.
@@ -128,7 +130,7 @@ func (s *search) optimize(ctx context.Context) error {
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
-	s.race = measure.Race{Runner: s, Rounds: min(max(int(racingTime/s.time), fewestRounds), mostRounds), Report: s.noteTrial}
+	s.race = measure.Race{Runner: s, Rounds: min(max(int(s.deviceTime(racingTime)/s.time), fewestRounds), mostRounds), Report: s.noteTrial}
 	if s.resumes {
 		s.race.Resume(s.store.trialsOf(s.original))
 	}
@@ -186,7 +188,7 @@ func (s *search) checkSteady(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		s.time, s.timer = max(timing.Elapsed, 1), timing.Timer
+		s.time, s.timer = max(min(timing.Elapsed, cmp.Or(s.result.Before, timing.Elapsed)), 1), timing.Timer
 		if s.result.Before, s.result.After = s.time, s.time; s.time > longCostlyLaunch {
 			break
 		}
@@ -282,9 +284,30 @@ func (s *search) Run(ctx context.Context, c tune.Config) (measure.Timing, error)
 	if err != nil {
 		return measure.Timing{}, err
 	}
-	timing, err := s.replay.Time(ctx, v)
+	timing, err := s.timeOf(ctx, v)
 	timing.Cold, s.warm[c] = !s.warm[c] && !s.isLong(), true
 	return timing, err
+}
+
+// timeOf times a variant. On a CPU, other processes often take the cores for some
+// milliseconds, which only ever adds time, so there the best of a few short launches counts.
+func (s *search) timeOf(ctx context.Context, v measure.Variant) (measure.Timing, error) {
+	best, err := s.replay.Time(ctx, v)
+	for more := 1; more < cpuLaunches && err == nil && s.device.Type == "cpu" && s.time < longLaunch; more++ {
+		var again measure.Timing
+		if again, err = s.replay.Time(ctx, v); again.Elapsed < best.Elapsed {
+			best = again
+		}
+	}
+	return best, err
+}
+
+// deviceTime returns how long launches may take that would get the given time on a GPU. A CPU's timings are noisier.
+func (s *search) deviceTime(onGPU time.Duration) time.Duration {
+	if s.device.Type == "cpu" {
+		return cpuLaunches * onGPU
+	}
+	return onGPU
 }
 
 // firstTiming returns the original's time when its output was checked. For a long launch, that saves another.
