@@ -32,7 +32,7 @@ const (
 	patience = 8
 	// A launch this long would disturb other workers' timings; shorter ones are lost in their medians.
 	disturbingLaunch = time.Millisecond
-	// Past these times, what a first launch costs extra hardly shows, on a GPU and on a driver that compiles each size.
+	// Past these times, launches cost more than compiles, on a GPU and on a driver that compiles each size; so fewer are made.
 	longLaunch, longCostlyLaunch = 20 * time.Millisecond, 500 * time.Millisecond
 )
 
@@ -285,7 +285,9 @@ func (s *search) Run(ctx context.Context, c tune.Config) (measure.Timing, error)
 		return measure.Timing{}, err
 	}
 	timing, err := s.timeOf(ctx, v)
-	timing.Cold, s.warm[c] = !s.warm[c] && !s.isLong(), true
+	// A GPU adds some microseconds to a kernel's first launch; a driver that compiles each size adds far more.
+	coldMatters := s.time < disturbingLaunch || s.costly && !s.isLong()
+	timing.Cold, s.warm[c] = !s.warm[c] && coldMatters, true
 	return timing, err
 }
 
