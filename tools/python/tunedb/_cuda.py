@@ -12,7 +12,7 @@ from ctypes import byref, c_float, c_int, c_void_p
 from dataclasses import dataclass
 
 from ._library import Error
-from ._site import Site
+from ._site import Launch, Site
 from ._types import Choice, Device
 
 # From cuda.h.
@@ -22,11 +22,13 @@ _MAX_THREADS, _MAX_BLOCK_X, _SHARED_BYTES, _MULTIPROCESSORS, _SHARED_BYTES_OPT_I
 
 # A host that is further ahead of its device than this many timed launches times no more.
 _MAX_PENDING = 2048
+# No kernel is faster than this. The host's and the device's clocks agree about as well.
+_SHORTEST_NS = 2000
 # One call records no more than this, so that none takes long and a backlog still shrinks.
 _COLLECTED_AT_ONCE = 8
-# A launch takes the host about 10 us. One that took this long was interrupted, and
-# if the device was waiting for it, the timing is the interruption's.
-_INTERRUPTED_NS = 100_000
+# A launch takes the host about 10 us. One that took this long was interrupted, before
+# or after the kernel began. Its timing is kept only if that is a small share of it.
+_INTERRUPTED_NS, _HARMLESS_SHARE = 50_000, 0.02
 
 
 @functools.cache
@@ -90,12 +92,19 @@ class Lap:
     """A launch between two events."""
 
     site: Site
+    launch: Launch
     choice: Choice
     stream: c_void_p
     start: c_void_p
     end: c_void_p
     was_idle: bool  # the stream had nothing to do before it
     host_ns: int = 0  # when the host began it, and then how long the device waited for the host
+
+    def report(self, elapsed_ns: float) -> None:
+        if self.host_ns <= max(_INTERRUPTED_NS, _HARMLESS_SHARE * elapsed_ns):
+            self.site.record(self.choice, max(elapsed_ns - self.host_ns, _SHORTEST_NS))
+        elif self.choice.source == "trial":  # this has the site offer it again
+            self.site.insist(self.launch, self.choice.config)
 
 
 class Stopwatch:
@@ -109,11 +118,11 @@ class Stopwatch:
     def is_full(self) -> bool:
         return len(self._pending) >= _MAX_PENDING
 
-    def start(self, site: Site, choice: Choice, stream: int) -> Lap | None:
+    def start(self, site: Site, launch: Launch, choice: Choice, stream: int) -> Lap | None:
         """Comes just before a launch on a stream that is not capturing."""
         driver, handle = _driver(), c_void_p(stream)
         with SparingCaptures():
-            lap = Lap(site, choice, handle, self._event(), self._event(), False)
+            lap = Lap(site, launch, choice, handle, self._event(), self._event(), False)
             lap.was_idle = driver.cuStreamQuery(handle) == 0
         if not lap.start or not lap.end or driver.cuEventRecord(lap.start, handle):
             return None
@@ -133,7 +142,7 @@ class Stopwatch:
         else:
             with SparingCaptures():
                 lap.host_ns = 0 if driver.cuEventQuery(lap.start) == _NOT_READY else took // 2
-        if failed or (lap.host_ns and took > _INTERRUPTED_NS):
+        if failed:
             self._spare += lap.start, lap.end
         else:
             self._pending.append(lap)
@@ -158,10 +167,8 @@ class Stopwatch:
             _driver(waits=True).cuEventSynchronize(lap.end)
         status = _driver().cuEventElapsedTime(byref(milliseconds), lap.start, lap.end)
         if status == 0:
-            elapsed = milliseconds.value * 1e6
             with contextlib.suppress(Error):  # its tuner has been closed
-                # The two clocks agree only to a microsecond or two, so a floor is kept.
-                lap.site.record(lap.choice, max(elapsed - lap.host_ns, elapsed / 8))
+                lap.report(milliseconds.value * 1e6)
         return bool(status != _NOT_READY)
 
     def _event(self) -> c_void_p:

@@ -184,7 +184,9 @@ class RawKernel:
             ):
                 raise ValueError(f"none of the blocks of {self._name} divides the size {size}")
             grid, (timed, lease) = _grid(size, block), _hosting.lease(site, choice)
-            lap = watch.start(site, choice, stream) if may_time and (timed or refused) else None
+            lap = None
+            if may_time and (timed or refused):
+                lap = watch.start(site, scenario.launch, choice, stream)
             try:
                 launch(grid, block)
             except cupy.cuda.driver.CUDADriverError as error:

@@ -142,7 +142,7 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
             """Triton asks for the grid last, so little of the host's time falls into the lap."""
             nonlocal lap
             blocks = grid(arguments) if callable(grid) else grid
-            lap = watch.start(site, timed, stream)
+            lap = watch.start(site, shape.launch, timed, stream)
             return blocks
 
         if candidate.config.pre_hook is not None:

@@ -19,7 +19,7 @@ class Driver:
         self.device = 0
         self.now_ms = 0.0
         self.events = {}
-        self.capturing = self.busy = False
+        self.capturing = self.busy = self.idle = False
         self.launches = []
 
     def launch(self, what, microseconds):
@@ -53,7 +53,7 @@ class Driver:
 
     def cuStreamQuery(self, stream):
         assert not self.capturing
-        return NOT_READY
+        return 0 if self.idle else NOT_READY
 
     def cuEventQuery(self, event):
         return NOT_READY

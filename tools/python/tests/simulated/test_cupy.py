@@ -100,6 +100,14 @@ class RawKernelTest(gpu.TestCase):
         self.gpu.capturing = False
         self.assertEqual({block for _, block in self.gpu.launches[1:]}, {best.local_size})
 
+    def test_time_that_an_idle_device_waits_for_the_host_does_not_count(self):
+        kernel, self.gpu.idle = RawKernel(SOURCE, "guarded"), True
+        with mock.patch("time.perf_counter_ns", side_effect=[0, 90_000, 0, 10_000]):
+            kernel(SIZE, BY_ROWS)
+            self.assertIsNone(kernel.best(SIZE, BY_ROWS).time_ns)
+            kernel(SIZE, BY_ROWS)
+        self.assertAlmostEqual(kernel.best(SIZE, BY_ROWS).time_ns, 90_000, delta=10)
+
     def test_each_device_has_its_own_timings(self):
         kernel = RawKernel(SOURCE, "guarded")
         kernel(SIZE, BY_ROWS)
