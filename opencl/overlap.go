@@ -2,6 +2,7 @@ package opencl
 
 const (
 	memType       = 0x1100
+	memFlags      = 0x1101
 	memSize       = 0x1102
 	memHostPtr    = 0x1103
 	memAssociated = 0x1107
@@ -26,8 +27,8 @@ func regionOf(handle uintptr) (region, error) {
 			r.bytes = scalar[uintptr](&q, memSize)
 		}
 	}
-	if host := scalar[uintptr](&q, memHostPtr); host != 0 {
-		r.space, r.start = 0, r.start+host
+	if scalar[uint64](&q, memFlags)&memUseHostPtr != 0 {
+		r.space, r.start = 0, r.start+scalar[uintptr](&q, memHostPtr)
 	}
 	return r, q.err
 }

@@ -6,7 +6,8 @@
 bool memory_locate(cl_mem memory, struct region *region) {
     size_t bytes, start = 0;
     cl_mem parent;
-    void *host;
+    cl_mem_flags flags;
+    void *host = NULL;
     if (!MEMORY_INFO(memory, CL_MEM_SIZE, bytes) || !MEMORY_INFO(memory, CL_MEM_ASSOCIATED_MEMOBJECT, parent))
         return false;
     while (parent) {
@@ -22,7 +23,9 @@ bool memory_locate(cl_mem memory, struct region *region) {
         if (!MEMORY_INFO(memory, CL_MEM_ASSOCIATED_MEMOBJECT, parent))
             return false;
     }
-    if (!MEMORY_INFO(memory, CL_MEM_HOST_PTR, host))
+    /* A buffer that was merely copied from the host's memory does not share it. */
+    if (!MEMORY_INFO(memory, CL_MEM_FLAGS, flags) ||
+        (flags & CL_MEM_USE_HOST_PTR && !MEMORY_INFO(memory, CL_MEM_HOST_PTR, host)))
         return false;
     *region = (struct region){host ? 0 : (uintptr_t)memory, (uintptr_t)host + start, bytes};
     return true;
