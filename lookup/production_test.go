@@ -105,7 +105,8 @@ func TestOwnTimingsOutvoteAnImport(t *testing.T) {
 }
 
 func TestVaryingWorkOnRecordedKernels(t *testing.T) {
-	s, random := readSweep(t, "h100"), rand.New(rand.NewPCG(1, 1))
+	s := readSweep(t, "h100")
+	var random *rand.Rand
 	for name, c := range map[string]struct {
 		work func(launch int) float64
 		tick time.Duration
@@ -116,6 +117,7 @@ func TestVaryingWorkOnRecordedKernels(t *testing.T) {
 		"a contended device":      {func(int) float64 { return max(1, 10*random.Float64()-6) }, 1},
 		"tenfold random work":     {func(int) float64 { return math.Pow(10, random.Float64()) }, 1},
 	} {
+		random = rand.New(rand.NewPCG(1, 1))
 		var right, wrong []float64
 		for _, r := range s.recordings {
 			for _, source := range []string{r.kernel, "scale_colmajor"} {
