@@ -67,6 +67,7 @@ whether or not it is legal today; "query" gives the answer that a host would get
 }
 
 func listScenarios(db *tunedb.DB, filter *tunedb.Filter) ([]listedScenario, error) {
+	origin := db.Origin()
 	pairs, err := db.Pairs("")
 	if err != nil {
 		return nil, err
@@ -84,17 +85,17 @@ func listScenarios(db *tunedb.DB, filter *tunedb.Filter) ([]listedScenario, erro
 			if err != nil {
 				return nil, err
 			}
-			rows = append(rows, newListedScenario(&p, result.Dataset, result.Measurements, pins[result.Dataset]))
+			rows = append(rows, newListedScenario(origin, &p, result.Dataset, result.Measurements, pins[result.Dataset]))
 			delete(pins, result.Dataset)
 		}
 		for _, d := range slices.SortedFunc(maps.Keys(pins), tune.Dataset.Compare) {
-			rows = append(rows, newListedScenario(&p, d, nil, pins[d]))
+			rows = append(rows, newListedScenario(origin, &p, d, nil, pins[d]))
 		}
 	}
 	return rows, nil
 }
 
-func newListedScenario(p *tunedb.Pair, d tune.Dataset, measurements []tune.Measurement, pin tune.Config) listedScenario {
+func newListedScenario(origin string, p *tunedb.Pair, d tune.Dataset, measurements []tune.Measurement, pin tune.Config) listedScenario {
 	row := listedScenario{
 		Device: p.Device.Name, Driver: p.Device.Driver, Kernel: p.Kernel.Name, Source: p.Kernel.Digest,
 		Dataset: d.String(), Measurements: len(measurements), Pin: pin,
@@ -102,7 +103,7 @@ func newListedScenario(p *tunedb.Pair, d tune.Dataset, measurements []tune.Measu
 	if len(measurements) == 0 {
 		return row
 	}
-	if ranked := tune.Rank(tune.BySet(measurements)[0]); len(ranked) > 0 && ranked[0].Failure == "" {
+	if ranked := tune.RankFor(origin, tune.BySet(measurements)[0]); len(ranked) > 0 && ranked[0].Failure == "" {
 		row.Best, row.Time = ranked[0].Config, int64(ranked[0].Time)
 	}
 	origins := map[string]bool{}
