@@ -13,6 +13,9 @@ import (
 const (
 	// What the size model's own factors leave of its error.
 	modelSmooth, modelOwn = 0.03, 0.012
+	// How often the model is plain wrong about a kernel: as when it has guessed the
+	// strides from an unknown argument, and where it has no source to go by.
+	wrongChance, blindWrongChance = 0.05, 0.4
 	// For parameters that similar scenarios have timed, and for those that nothing has.
 	similarSmooth, similarOwn = 0.15, 0.05
 	unknownSmooth, unknownOwn = 0.3, 0.1
@@ -46,6 +49,9 @@ func (p *planner) spreadOf(sc *scenario) *learn.Spread {
 	switch {
 	case sp.set == sizesSet:
 		out.Smooth, out.Own = modelSmooth*float64(doubt), modelOwn
+		if out.WrongChance = wrongChance; len(sc.analysis.Features) == 0 {
+			out.WrongChance = blindWrongChance
+		}
 	case sc.guessSource == Default, sc.guessSource == Similar && !sc.neighbours.list[0].compares():
 		out.Smooth, out.Own = unknownSmooth, unknownOwn
 	default:

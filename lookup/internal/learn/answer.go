@@ -8,9 +8,12 @@ const (
 	// A challenger must lead by these many standard errors: by the first if the
 	// posterior agrees, and else by the second, which chance does not reach among
 	// the few hundred comparisons of a long run.
-	likelyErrors, certainErrors = 1.5, 3.5
+	likelyErrors, certainErrors = 0.7, 3.5
 	// The posterior agrees if it gives the challenger likelyChance of being faster.
-	likelyChance = 0.9
+	// An answer deserves less defence the more some other candidate is expected to
+	// gain. That chance falls to leastChance as the gain grows from smallHope to largeHope.
+	likelyChance, leastChance = 0.9, 0.6
+	smallHope, largeHope      = 0.015, 0.045
 	// farGap, 10%, is more than a quiet device drifts between two launches.
 	farGap = 0.1
 	// confirming is how many timings a challenger needs. One may be a light launch.
@@ -66,7 +69,7 @@ func lead(a, best *arm, sigma float64) float64 {
 	return float64(best.level-a.level) / gapError(a, best, sigma)
 }
 
-// challenger returns the arm that leads the answer by most, if any is likely to be faster.
+// challenger returns the arm that leads the answer by most, if any may be faster.
 func (l *Learner) challenger(best *arm, sigma float64) *arm {
 	var challenger *arm
 	for i := range l.arms {
@@ -84,7 +87,8 @@ func farAhead(a, best *arm, sigma float64) bool {
 
 // convinces reports whether a challenger's lead is significant.
 func convinces(w *Workspace, a, best *arm, sigma float64) bool {
-	return lead(a, best, sigma) > certainErrors || w.chanceFaster(a.candidate) > likelyChance
+	weakness := min(max(w.hope()-smallHope, 0)/(largeHope-smallHope), 1)
+	return lead(a, best, sigma) > certainErrors || w.chanceFaster(a.candidate) > likelyChance-weakness*(likelyChance-leastChance)
 }
 
 // confirmed reports whether a challenger's lead rests on more than a light launch

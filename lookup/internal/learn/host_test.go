@@ -35,7 +35,7 @@ type host struct {
 func newHost(seed int, search bool) *host {
 	h := &host{
 		Learner: New(candidates, candidates), goal: Goal{Trials: true, Search: search, Vouched: true, Launches: 150},
-		spread: Spread{Smooth: 0.03, Own: 0.012, Axes: 1, Version: 1}, random: rand.New(rand.NewPCG(uint64(seed), 14)),
+		spread: Spread{Smooth: 0.03, Own: 0.012, WrongChance: 0.05, Axes: 1, Version: 1}, random: rand.New(rand.NewPCG(uint64(seed), 14)),
 		work: func(int) float64 { return 1 },
 	}
 	for i := range candidates {

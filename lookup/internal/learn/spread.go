@@ -15,6 +15,8 @@ type Spread struct {
 	Axes   int
 	// Own is the deviation that no candidate shares with another.
 	Own float64
+	// WrongChance is the chance that a prior that is vouched for is plain wrong.
+	WrongChance float64
 	// Explained holds profiles like Factors, which are taken off the covariance:
 	// what the timings of other shapes have already told. See [Interpolator].
 	Explained []float32

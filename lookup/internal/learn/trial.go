@@ -11,7 +11,7 @@ const (
 	// Even a trial that is no slower has a price. It doubles with every
 	// priceDoubling trials so that they come to an end, and more slowly where noise
 	// makes a comparison take several timings.
-	basePrice, priceDoubling = 0.03, 6.0
+	basePrice, priceDoubling = 0.04, 6.0
 	// resolvedGap is the difference, about 2%, that a comparison should resolve.
 	// It takes (sigma / resolvedGap)² timings.
 	resolvedGap = 0.018

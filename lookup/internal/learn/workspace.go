@@ -5,16 +5,13 @@ import "math"
 const (
 	// contrastDoubt is how far the model's profiles are flatter or steeper than measured ones.
 	contrastDoubt = 0.35
-	// wrongChance is how often a model is taken to be plain wrong about a kernel,
-	// as when it has guessed the strides from an unknown argument.
-	wrongChance = 0.05
 	// One timing in twelve may be an outlier, so none counts against the model for
 	// more than the logarithm of those odds.
 	mostPerTiming = 2.5
 	// The longer a scenario runs, the more it pays to doubt that candidates behave
 	// like their neighbours. Their own deviation is at least ownPerRoot times the
 	// root of the launches, up to mostOwn, and their smooth one twice that.
-	ownPerRoot, mostOwn = 0.006, 0.04
+	ownPerRoot, mostOwn = 0.006, 0.035
 )
 
 // wrongModel is what holds where the model is wrong: little of the prior, and
@@ -62,7 +59,7 @@ func (w *Workspace) solve(l *Learner, s *Spread, sigma float64) {
 		for k, row := range w.trusting.rows {
 			evidence += min(w.doubting.rows[k].logLikelihood-row.logLikelihood, mostPerTiming*float64(l.arms[k].count))
 		}
-		odds := wrongChance / (1 - wrongChance) * math.Exp(min(evidence, surest))
+		odds := s.WrongChance / (1 - s.WrongChance) * math.Exp(min(evidence, surest))
 		w.wrong = odds / (1 + odds)
 	}
 }
