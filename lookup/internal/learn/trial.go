@@ -75,7 +75,7 @@ func (l *Learner) doubtful(w *Workspace, goal Goal, best *arm, sigma float64) in
 		return retry.candidate
 	}
 	l.failures.retry = nil
-	if a := l.challenger(best, sigma); a != nil && !goal.Search && convinces(w, a, best, sigma) {
+	if a := l.challenger(best, sigma); a != nil && !goal.Search && (a.count < trusted && lead(a, best, sigma) > tieErrors || convinces(w, a, best, sigma)) {
 		return a.candidate
 	}
 	var stale, runnerUp *arm
@@ -122,6 +122,9 @@ func (l *Learner) mostWorth(w *Workspace, goal Goal, best *arm, sigma float64) (
 	// What has run long is likely to run as long again.
 	horizon := float64(goal.Launches + l.launches)
 	price := basePrice * math.Exp2(float64(l.trials)/(priceDoubling+square(sigma/resolvedGap)))
+	// However long noise has kept a few candidates in doubt, the others are due a
+	// look, and a second one in case the first was an outlier.
+	firstPrice := min(price, basePrice*math.Exp2(float64(confirming*len(l.arms))/priceDoubling))
 	compile := goal.NewPrice + l.compileCost(goal, best.time, horizon)
 	hope := w.hope()
 	lossLeft, mostUrgent := l.lossLeft(w, best, sigma, hope, goal.Launches), 0.0
@@ -131,9 +134,11 @@ func (l *Learner) mostWorth(w *Workspace, goal Goal, best *arm, sigma float64) (
 			continue
 		}
 		gain, loss := w.outlook(i, sigma)
-		cost := price + max(loss, 0)
+		cost := firstPrice + max(loss, 0)
 		if mark == Timed {
-			cost += price * repeatPrice * float64(l.armOf(i).launches)
+			if a := l.armOf(i); a.count > 1 || a.launches > confirming {
+				cost += price*(1+repeatPrice*float64(a.launches)) - firstPrice
+			}
 		}
 		if mark != Timed && compile > 0 && (goal.Built == nil || !goal.Built.Built(i)) {
 			cost += compile
