@@ -41,8 +41,8 @@ const (
 // A Launch is a saved launch, which stands for all of its kind in one run of a program.
 type Launch struct {
 	measure.Launch
-	Folder string
-	Device string // the name of the one that it ran on
+	Folder, SourceFile string
+	Device             string // the name of the one that it ran on
 	Usage
 	// Later holds other launches of its kind, with other scalars or another grid.
 	Later []measure.Launch
@@ -212,6 +212,13 @@ func readText(path string, limit int64) (string, error) {
 	return utf8text.Decode(string(text)), err
 }
 
+func pathIn(folder, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(folder, name)
+}
+
 func (d *description) launch(folder string) (l *Launch, err error) {
 	grid := d.Dataset.Size
 	if dataset := tune.Grid(grid.Slice()...); d.Source == "" || grid.IsZero() || dataset.Empty() || dataset.Validate() != nil {
@@ -220,7 +227,7 @@ func (d *description) launch(folder string) (l *Launch, err error) {
 	if max(d.Local.Dims(), d.Offset.Dims()) > grid.Dims() {
 		return nil, errors.New("local and offset have at most as many extents as the dataset")
 	}
-	l = &Launch{Folder: folder, Device: d.Device}
+	l = &Launch{Folder: folder, SourceFile: pathIn(folder, d.Source), Device: d.Device}
 	if folder, err = filepath.Abs(folder); err != nil {
 		return nil, err
 	}
@@ -233,7 +240,7 @@ func (d *description) launch(folder string) (l *Launch, err error) {
 		l.Args[pair[0]] = measure.Anchor(pair[1], folder)
 	}
 	read := func(name string) string {
-		text, readErr := readText(strings.TrimPrefix(measure.Anchor("@"+name, folder), "@"), maxSourceBytes)
+		text, readErr := readText(pathIn(folder, name), maxSourceBytes)
 		err = cmp.Or(err, readErr)
 		return text
 	}

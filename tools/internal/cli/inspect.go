@@ -139,7 +139,11 @@ func (a *app) printInspections(launches []inspected, asJSON bool) error {
 		if i > 0 {
 			fmt.Fprintln(a.out)
 		}
-		printInspection(a.out, l.path, l.Result)
+		file := l.path
+		if saved, err := capture.Read(l.path); err == nil { // lines count in a folder's source
+			file = saved.SourceFile
+		}
+		printInspection(a.out, file, l.Result)
 	}
 	if c := launches[0].Result.Comparison; c != nil {
 		verdict := "no clear difference in time"
