@@ -120,6 +120,7 @@ func TestCaptureSavesEveryKindOfArgument(t *testing.T) {
 	}))
 	nativetest.Contains(t, b.Run(b.tunedb, "inspect", "saved/kinds", "--json").Out, `"findings"`)
 	nativetest.Contains(t, b.Run(b.tunedb, "tune", "saved/sums", "--trials", "1", "--rounds", "1", "--arg", "terms=4").Out, "measured")
+	nativetest.Contains(t, b.Run(b.tunedb, "tune", "saved/kinds", "--rounds", "1").Out, "16 (measured", "1 of 1 candidates")
 	nativetest.Contains(t, b.Try(b.tunedb, "tune", "saved").Err, "holds 3 launches")
 
 	// The saved launch must give what the program printed.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tunedb/tunedb/internal/clc/proof"
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/tools/internal/measure"
@@ -98,17 +99,37 @@ func (b *Builder) Run(ctx context.Context, job *Job, device *opencl.Device, data
 	} else if len(s.all) == 0 {
 		return Outcome{}, fmt.Errorf("no configuration meets the constraints and the limits of %s", device.Name())
 	}
+	if launch.HasOwn {
+		s.trustOwn(launch, plan)
+	}
 	site, err := s.site(lookup.Frozen, s.all)
 	if err != nil {
 		return Outcome{}, err
 	}
 	s.launch = tune.Launch{Dataset: dataset, Args: plan.Numbers(site.Arguments()), Own: launch.Own, HasOwn: launch.HasOwn}
-	if limits := tune.LimitsOf(s.scenario.Device, s.scenario.Kernel); launch.HasOwn && len(reference.Panel) == 0 && limits.Check(launch.Own, launch.Grid) == nil {
-		// What the program itself computed is right.
-		s.reference.Panel = []tune.Config{tune.Local(launch.Own[:dataset.Dims()]...)}
-	}
 	s.scenario.Dataset = site.BestFor(s.launch).Dataset()
 	return s.run(ctx)
+}
+
+// trustOwn makes a captured program's size a candidate, and its output the right
+// one. Local memory of a fixed size was meant for that size, and a larger group
+// may overrun it and still look right, so then only smaller ones remain.
+func (s *search) trustOwn(launch measure.Launch, plan *measure.Plan) {
+	if limits := tune.LimitsOf(s.scenario.Device, s.scenario.Kernel); limits.Check(launch.Own, launch.Grid) != nil {
+		return
+	}
+	own := tune.Local(launch.Own[:launch.Grid.Dims()]...)
+	if len(s.reference.Panel) == 0 {
+		s.reference.Panel = []tune.Config{own}
+	}
+	if !launch.Own.IsZero() && !plan.UsesLocal() && proof.Of(launch.Kernel).UsesLocal {
+		s.Observer.Note("its local memory has a fixed size, so no group larger than the program's " + own.String() + " is tried")
+		s.all = slices.DeleteFunc(s.all, func(c tune.Config) bool {
+			size, _ := c.Local()
+			return size.IsZero() || size[0] > launch.Own[0] || size[1] > launch.Own[1] || size[2] > launch.Own[2]
+		})
+	}
+	s.all = distinct(append(s.all, own))
 }
 
 // referenceFor completes the job's reference with what depends on the scenario.
