@@ -22,8 +22,8 @@ func TestStoredAnswerServesTheFirstLaunch(t *testing.T) {
 	// The times are so long that the build waits for the answer, however busy the machine is.
 	result := b.stored("bump")[0]
 	result.Measurements = []tune.Measurement{
-		{Config: tune.Local(61), Samples: slices.Repeat([]time.Duration{5 * time.Second}, 8)},
-		{Config: tune.Local(2), Samples: slices.Repeat([]time.Duration{9 * time.Second}, 8)},
+		{Config: tune.Local(61), Samples: slices.Repeat([]time.Duration{30 * time.Second}, 8)},
+		{Config: tune.Local(2), Samples: slices.Repeat([]time.Duration{50 * time.Second}, 8)},
 	}
 	db, err := tunedb.Open(b.DB, tunedb.Options{})
 	must(t, err)

@@ -145,7 +145,7 @@ func (p *process) answer(m *message) []uint64 {
 		d, _ := numbered(c.devices, number)
 		return []uint64{number, wordOf(switchesProfiling(d)), uint64(d.MaxItemSizes[0]), uint64(d.MaxItemSizes[1]), uint64(d.MaxItemSizes[2])}
 	case askProgram:
-		b := build{program: c.addProgram(m)}
+		b := c.addProgram(m)
 		for len(m.rest) > 0 {
 			b.devices = append(b.devices, m.word())
 		}

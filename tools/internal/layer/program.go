@@ -73,7 +73,7 @@ func (c *catalog) program(number uint64) *program {
 
 // addProgram reads askProgram up to its devices. The headers are read now,
 // because the program may change or remove them once the build is over.
-func (c *catalog) addProgram(m *message) *program {
+func (c *catalog) addProgram(m *message) build {
 	origin, source, directory := c.program(m.word()), m.text(), m.text()
 	var options []string
 	for count := m.number(); count > 0 && m.err == nil; count-- {
@@ -82,9 +82,13 @@ func (c *catalog) addProgram(m *message) *program {
 		}
 	}
 	code := tune.Kernel{Source: source, Options: strings.Join(options, " ")}
+	return build{program: c.programOf(code, origin, directory), compiles: source != ""}
+}
+
+func (c *catalog) programOf(code tune.Kernel, origin *program, directory string) *program {
 	switch {
-	case source != "":
-		code.Headers = proof.Headers(source, code.Options, directory)
+	case code.Source != "":
+		code.Headers = proof.Headers(code.Source, code.Options, directory)
 		p := c.withSource(code)
 		p.directory = directory
 		return p

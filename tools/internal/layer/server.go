@@ -31,8 +31,9 @@ type Task interface {
 
 // A build is a program and the numbers of the devices that it is built for.
 type build struct {
-	program *program
-	devices []uint64
+	program  *program
+	devices  []uint64
+	compiles bool // it is built from source, and not loaded from a binary
 }
 
 // A server answers the layer in every process of one program.

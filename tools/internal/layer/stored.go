@@ -20,6 +20,8 @@ const (
 	// Builds may wait for their stored answers for one part in so many of the
 	// program's time so far, besides the time that those answers could save.
 	buildWaitShare = 50
+	// A good size is taken to save one part in so many of a launch.
+	savingParts = 4
 	// longestWait is for answers that the user has ordered, and is within the layer's patience.
 	longestWait = 8 * time.Second
 )
@@ -48,7 +50,8 @@ func (t *Tuning) building(p *process, b build) {
 		}
 	}
 	var names []string
-	if b.program.lack == "" {
+	// A binary loads too fast to hide the proof, and most of a large program's are never launched.
+	if b.compiles && b.program.lack == "" {
 		p.background(func() { names = b.program.proof().Kernels() }, func() { t.preload(p, b, names) })
 	}
 }
@@ -57,7 +60,7 @@ func (t *Tuning) building(p *process, b build) {
 // they serve its kernels' first launches.
 func (t *Tuning) built(p *process, program *program, names string) {
 	start := time.Now()
-	kernels := t.preload(p, build{program, t.sessionOf(p).devices[program]}, strings.Split(names, ";"))
+	kernels := t.preload(p, build{program: program, devices: t.sessionOf(p).devices[program]}, strings.Split(names, ";"))
 	patience := max(start.Sub(p.started)/buildWaitShare-t.buildWaits, 0)
 	for _, k := range kernels {
 		if patience += k.stored.repays(); k.stored.pinned {
@@ -150,12 +153,12 @@ func (s *storedKernel) typicalTime() time.Duration {
 	return s.scenarios[len(s.scenarios)/2].time
 }
 
-// repays returns what a good size may save in the first launch, which is about that launch's time.
+// repays returns what a good size may save in the first launch.
 func (s *storedKernel) repays() time.Duration {
 	if len(s.scenarios) == 0 {
 		return 0
 	}
-	return s.scenarios[0].time
+	return s.scenarios[0].time / savingParts
 }
 
 // An offer is a lease for a scenario that has yet to be launched.
