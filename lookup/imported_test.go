@@ -81,7 +81,7 @@ func TestWarnings(t *testing.T) {
 	tuner := openTuner(t, t.TempDir())
 	for want, kernel := range map[string]tune.Kernel{
 		"":                          brighten,
-		`no kernel "brigthen"`:      {Name: "brigthen", Source: brighten.Source},
+		`no kernel "darken"`:        {Name: "darken", Source: brighten.Source},
 		"limit of 1024 work-items":  {Name: "k", RequiredSize: tune.Size{64, 32, 1}},
 		"1024x1024x64 in each":      {Name: "k", RequiredSize: tune.Size{1, 1, 128}},
 		"do not rest on its source": {Name: "k", Source: " "},

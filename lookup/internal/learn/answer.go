@@ -107,7 +107,7 @@ func (l *Learner) confirmed(a, best *arm, sigma float64) bool {
 	if l.work.pattern == floor {
 		return log(a.ranked(confirming-1)) < toBeat && log(a.latest(0)) < toBeat
 	}
-	return log(max(a.median(1), a.latest(0))) < toBeat
+	return log(max(a.upperMedian(), a.latest(0))) < toBeat
 }
 
 // setAnswer makes an arm the answer.

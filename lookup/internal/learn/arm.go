@@ -55,7 +55,7 @@ func (a *arm) push(elapsed float32, sigma float64) {
 	a.ring[a.count%len(a.ring)] = elapsed
 	a.count++
 	before := a.level
-	a.time = time.Duration(a.median(0))
+	a.time = time.Duration(a.median())
 	switch {
 	case sigma <= quietSigma:
 		a.level = log(float32(a.time))
@@ -79,9 +79,10 @@ func (a *arm) retract(off float32, sigma float64) {
 	a.push(earlier, sigma)
 }
 
-// median returns the lower of two middle timings, because outliers are slow
-// ones, or with up set to 1 the upper.
-func (a *arm) median(up int) float32 { return a.ranked((min(a.count, len(a.ring)) - 1 + up) / 2) }
+// median returns the lower of two middle timings, because outliers are slow ones.
+func (a *arm) median() float32 { return a.ranked((min(a.count, len(a.ring)) - 1) / 2) }
+
+func (a *arm) upperMedian() float32 { return a.ranked(min(a.count, len(a.ring)) / 2) }
 
 // ranked returns the timing that has i faster ones.
 func (a *arm) ranked(i int) float32 {
@@ -116,7 +117,7 @@ func (a *arm) keep(n int) {
 		kept[n-1-i] = a.latest(i)
 	}
 	a.ring, a.count = kept, n
-	a.time = time.Duration(a.median(0))
+	a.time = time.Duration(a.median())
 	a.level = log(float32(a.time))
 }
 

@@ -8,13 +8,14 @@
 //
 // A timing passes through these steps:
 //
-//   - work.go takes out what a period or a trend in the host's work explains.
+//   - work.go finds a period or a trend in the host's work, and compare.go takes it out.
 //   - noise.go measures what is left, and drift.go notices a lasting change of speed.
 //   - answer.go replaces the answer, on significant evidence only.
-//   - trial.go picks a trial that should repay its cost, and search.go the most telling one.
+//   - trial.go picks a trial that should repay its cost within budget.go's bounds, and
+//     search.go the most telling one.
 //
-// failure.go tells a candidate that fails from a device that does, and stored.go
-// carries what was learnt from one process to the next.
+// failure.go bans and retries candidates, outage.go tells when the device is to blame, and
+// stored.go carries what was learnt from one process to the next.
 //
 // Only a failure allocates once a [Workspace] has been reserved, and nothing is
 // safe for concurrent use.

@@ -128,8 +128,8 @@ func (l *Learner) confirmShift(changed *arm) {
 // look like a trend. A second one soon after shows that the work does vary, and so
 // does one whose timings have not come to rest.
 func (l *Learner) restartWork(best *arm) {
-	level := log(best.ranked(best.count-1)/best.ranked(0)) < leastOutlier
-	if level && (l.shiftAt == 0 || l.launches-l.shiftAt > workWindow) {
+	atRest := log(best.ranked(best.count-1)/best.ranked(0)) < leastOutlier
+	if atRest && (l.shiftAt == 0 || l.launches-l.shiftAt > workWindow) {
 		l.work = work{waiting: None}
 		return
 	}

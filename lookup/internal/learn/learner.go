@@ -110,7 +110,7 @@ func (l *Learner) Observe(candidate int, elapsed time.Duration) bool {
 	if l.work.pattern == steady || l.armOf(l.best) == nil {
 		replan = l.addTiming(l.armFor(candidate), float32(elapsed)) || replan
 	} else if l.armOf(candidate) == nil {
-		a := l.armFor(candidate)
+		a := l.armFor(candidate) // a stand-in, wholly in doubt, until the next launch shows the work
 		a.fill(l.armOf(l.best).time, 1)
 		a.doubt = 1
 	}

@@ -162,3 +162,29 @@ func TestInterpolationFollowsATrendAndFillsGaps(t *testing.T) {
 		t.Errorf("the prior is %.2f", p)
 	}
 }
+
+func TestTrialsComeToAnEnd(t *testing.T) {
+	const launches = 6000
+	for name, work := range works() {
+		if name == "rising" || name == "falling" {
+			continue // they would pass the range of a timing
+		}
+		// A settled host times few launches, which hides any pattern from the learner.
+		for _, timedOneIn := range []int{1, 20} {
+			h, skipped := newHost(1, false), 0
+			h.work = func(i int) float64 {
+				for h.plan.Settled && h.random.IntN(timedOneIn) > 0 {
+					skipped++
+					untimed := work(h, i+skipped-1)
+					h.spent, h.frozen = h.spent+untimed*h.truth[h.plan.Best], h.frozen+untimed*h.truth[0]
+				}
+				return work(h, i+skipped)
+			}
+			h.run(launches / 2)
+			h.ran, h.spent, h.frozen = [candidates]int{}, 0, 0
+			if h.run(launches / 2); h.spent > 1.01*h.frozen || timedOneIn == 1 && launches/2-h.ran[h.plan.Best] > launches/50 {
+				t.Errorf("%s, timing one in %d: the second half takes %.3f of frozen's time, with the launches %v", name, timedOneIn, h.spent/h.frozen, h.ran)
+			}
+		}
+	}
+}
