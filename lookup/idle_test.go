@@ -3,6 +3,7 @@ package lookup_test
 import (
 	"fmt"
 	"runtime"
+	"sync"
 	"testing"
 
 	"github.com/tunedb/tunedb/lookup"
@@ -37,5 +38,34 @@ func TestIdleSitesAreSmall(t *testing.T) {
 		if choice := site.Best(fullHD); choice.Source() != lookup.Measured {
 			t.Fatalf("a site that was idle answers %v (%v)", choice.Config(), choice.Source())
 		}
+	}
+}
+
+func TestSitesSleepAndWakeUnderConcurrentHosts(t *testing.T) {
+	const hosts, sitesEach, rounds = 4, 60, 3
+	tuner := openTuner(t, t.TempDir())
+	var running sync.WaitGroup
+	for host := range hosts {
+		var sites []*lookup.Site
+		for i := range sitesEach {
+			sites = append(sites, dozenSite(t, tuner, lookup.Learn, host*sitesEach+i))
+		}
+		running.Go(func() {
+			for round := range rounds {
+				for i, site := range sites {
+					if source := site.Best(fullHD).Source(); round > 0 && source != lookup.Measured {
+						t.Errorf("in round %d an answer is %v", round, source)
+					}
+					if launch(site, fullHD, 2, bowl(tune.Size{32, 8})); i%10 == 0 && tuner.Refresh() != nil {
+						t.Error("Refresh failed")
+					}
+				}
+			}
+		})
+	}
+	running.Wait()
+	must(t, tuner.Flush())
+	if written := tuner.Counters().Written; written != 2*hosts*sitesEach*rounds {
+		t.Errorf("%d timings were written", written)
 	}
 }
