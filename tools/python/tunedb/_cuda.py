@@ -25,7 +25,7 @@ _MAX_PENDING = 2048
 # No kernel is faster than this. The host's and the device's clocks agree about as well.
 _SHORTEST_NS = 2000
 # One call records no more than this, so that none takes long and a backlog still shrinks.
-_COLLECTED_AT_ONCE = 8
+COLLECTED_AT_ONCE = 8
 # A launch takes the host about 10 us. One that took this long was interrupted, before
 # or after the kernel began. Its timing is kept only if that is a small share of it.
 _INTERRUPTED_NS, _HARMLESS_SHARE = 50_000, 0.02
@@ -147,7 +147,7 @@ class Stopwatch:
         else:
             self._pending.append(lap)
 
-    def collect(self, most: int = _COLLECTED_AT_ONCE, wait: bool = False) -> None:
+    def collect(self, most: int = COLLECTED_AT_ONCE, wait: bool = False) -> None:
         """Records the oldest launches that have ended, or with `wait` waits for them too."""
         if not self._pending or not self._collecting.acquire(blocking=wait):
             return

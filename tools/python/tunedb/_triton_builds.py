@@ -128,10 +128,13 @@ class _Workers:
 
     def _work(self) -> None:
         sys.setprofile(_take_turns())
-        with _cuda.SparingCaptures():
-            while build := self._next():
-                driver.active.set_current_device(build.device)
-                build.run()
+        try:
+            with _cuda.SparingCaptures():
+                while build := self._next():
+                    driver.active.set_current_device(build.device)
+                    build.run()
+        finally:
+            sys.setprofile(None)  # from Python 3.12 on, a profiler slows every thread a little
 
     def _next(self) -> Build | None:
         with self._lock:

@@ -160,8 +160,8 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
             return shape.answer, None
         # A graph replays its launches for ever, so it gets the best, and no events.
         watch, replayed = self._stopwatches[shape.device], untimed or _cuda.is_capturing(stream)
-        if not replayed:
-            watch.collect()
+        if not replayed:  # a new shape's first call has enough else to do
+            watch.collect(1 if shape.answer is None else _cuda.COLLECTED_AT_ONCE)
         timed = not replayed and not watch.is_full()
         candidate, choice = shape.plan(find, lambda: self._borrowed(shape), timed, replayed)
         if timed and choice.source != "trial":
