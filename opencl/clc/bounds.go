@@ -14,7 +14,7 @@ const (
 	idPasses = 4
 )
 
-// An idFlow records, with a bit for each dimension, which global ids the
+// An idFlow holds, with a bit for each dimension, which global ids the
 // variables and functions of a kernel may hold.
 type idFlow struct {
 	variables map[*syntax.Var]uint8

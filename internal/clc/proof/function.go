@@ -17,16 +17,16 @@ type finding struct {
 // An examiner reads one function.
 type examiner struct {
 	*reading
-	found     finding
-	variables map[*syntax.Var]bool // those of the program that were checked
-	records   map[*syntax.Record]bool
+	found      finding
+	variables  map[*syntax.Var]bool // those of the program that were checked
+	structures map[*syntax.Structure]bool
 }
 
 func (r *reading) examine(f *syntax.Function) *finding {
 	if found := r.findings[f]; found != nil {
 		return found
 	}
-	e := &examiner{reading: r, found: finding{Verdict: free}, variables: map[*syntax.Var]bool{}, records: map[*syntax.Record]bool{}}
+	e := &examiner{reading: r, found: finding{Verdict: free}, variables: map[*syntax.Var]bool{}, structures: map[*syntax.Structure]bool{}}
 	if f.RequiredSize != [3]int{} {
 		e.note(f.First, Verdict{Reason: "it requires a size with reqd_work_group_size"})
 	}
@@ -178,9 +178,9 @@ func (e *examiner) checkType(i int, t *syntax.Type) {
 			e.note(i, unsure("it uses the type "+t.Name+", which is not known"))
 		case t.Kind == syntax.Func:
 			e.note(i, unsure("it has a pointer to a function"))
-		case t.Kind == syntax.Struct && !e.records[t.Record]:
-			e.records[t.Record] = true
-			for _, field := range t.Record.Fields {
+		case t.Kind == syntax.Struct && !e.structures[t.Structure]:
+			e.structures[t.Structure] = true
+			for _, field := range t.Structure.Fields {
 				e.checkType(i, field.Type)
 			}
 		}

@@ -57,7 +57,7 @@ func (e *emitter) firstVariance() variance {
 
 func holdsArray(t *syntax.Type) bool {
 	return t.Kind == syntax.Array ||
-		t.Kind == syntax.Struct && slices.ContainsFunc(t.Record.Fields, func(field syntax.Field) bool { return holdsArray(field.Type) })
+		t.Kind == syntax.Struct && slices.ContainsFunc(t.Structure.Fields, func(field syntax.Field) bool { return holdsArray(field.Type) })
 }
 
 // varies reports whether one node, apart from its operands, differs between copies.

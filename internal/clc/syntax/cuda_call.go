@@ -26,7 +26,7 @@ func alike(a, b *Type) bool {
 	if a.Indirect() && b.Indirect() {
 		return alike(a.Elem, b.Elem)
 	}
-	return a.Kind == b.Kind && a.Name == b.Name && a.Record == b.Record
+	return a.Kind == b.Kind && a.Name == b.Name && a.Structure == b.Structure
 }
 
 func suitability(param, arg *Type) int {
@@ -37,7 +37,7 @@ func suitability(param, arg *Type) int {
 	switch {
 	case alike(param, arg):
 		return identical
-	case param.Kind == arg.Kind && (arithmetic(param) || param.Kind == Struct && slices.Contains(arg.Record.class.scope.imports, param.Record.class.scope)):
+	case param.Kind == arg.Kind && (arithmetic(param) || param.Kind == Struct && slices.Contains(arg.Structure.class.scope.imports, param.Structure.class.scope)):
 		return sameKind
 	case param.Kind == Unknown, arg.Kind == Unknown, arithmetic(param) && arithmetic(arg), param.Indirect() && (arg.Indirect() || arg.Kind == Int),
 		arithmetic(arg) && constructors(param) != nil, arithmetic(param) && conversions(arg) != nil:
@@ -111,7 +111,7 @@ func withAssociated(set *overloads, name string, args []*Expr) []*overloads {
 	sets := []*overloads{set}
 	for _, arg := range args {
 		if arg.Type.Kind == Struct {
-			sets = append(sets, arg.Type.Record.class.scope.outer.find(name).overloads)
+			sets = append(sets, arg.Type.Structure.class.scope.outer.find(name).overloads)
 		}
 	}
 	return sets
@@ -168,7 +168,7 @@ func (p *parser) callMethod(object *Expr, name string, explicit []symbol) *Expr 
 	if object.Type.Kind != Struct {
 		return p.node(&Expr{Op: Call, Name: "." + name, Args: append(c.args, object), Type: UnknownType})
 	}
-	f := p.pickOverload([]*overloads{object.Type.Record.class.scope.member(name).overloads}, c)
+	f := p.pickOverload([]*overloads{object.Type.Structure.class.scope.member(name).overloads}, c)
 	if f == nil {
 		cpp.Fail(p.tok.Pos, "%.40s has no method %.40q for these arguments", object.Type, name)
 	}
@@ -188,7 +188,7 @@ func (p *parser) overloadedOperator(e *Expr) *Expr {
 	}
 	name := "operator" + p.tokens[e.Token].Text
 	if e.X.Type.Kind == Struct {
-		if f := p.pickOverload([]*overloads{e.X.Type.Record.class.scope.member(name).overloads}, call{args: operands[1:]}); f != nil {
+		if f := p.pickOverload([]*overloads{e.X.Type.Structure.class.scope.member(name).overloads}, call{args: operands[1:]}); f != nil {
 			return p.callOf(f, e.X, operands[1:])
 		}
 	}
@@ -209,7 +209,7 @@ func conversions(t *Type) *overloads {
 	if t.Kind != Struct {
 		return nil
 	}
-	return t.Record.class.scope.member("operator").overloads
+	return t.Structure.class.scope.member("operator").overloads
 }
 
 // converted returns x as a parameter or a variable of type t takes it.

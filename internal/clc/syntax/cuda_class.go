@@ -2,7 +2,7 @@ package syntax
 
 import "github.com/tunedb/tunedb/internal/clc/cpp"
 
-// A class is what C++ adds to a record.
+// A class is what C++ adds to a structure.
 type class struct {
 	typ      *Type
 	scope    *scope
@@ -23,10 +23,10 @@ type memberDefault struct {
 }
 
 func newClass(keyword, name string, in *scope) *Type {
-	t := &Type{Kind: Struct, Record: &Record{Name: keyword + " " + name}}
+	t := &Type{Kind: Struct, Structure: &Structure{Name: keyword + " " + name}}
 	c := &class{typ: t, scope: &scope{outer: in}, unnamed: name == ""}
-	if t.Record.class, c.scope.class = c, c; c.unnamed {
-		t.Record.Name = keyword
+	if t.Structure.class, c.scope.class = c, c; c.unnamed {
+		t.Structure.Name = keyword
 	}
 	c.scope.declare(name, symbol{typedef: t})
 	return t
@@ -43,7 +43,7 @@ func (p *parser) class(keyword string, a attributes) *Type {
 	if !defines {
 		t = p.scope.find(name).typedef
 	}
-	if name == "" || t == nil || t.Kind != Struct || defines && t.Record.byName != nil {
+	if name == "" || t == nil || t.Kind != Struct || defines && t.Structure.byName != nil {
 		t = newClass(keyword, name, p.scope)
 		p.declare(name, symbol{typedef: t})
 	}
@@ -55,13 +55,13 @@ func (p *parser) class(keyword string, a attributes) *Type {
 
 // classBody reads the bases and the members.
 func (p *parser) classBody(t *Type, keyword string, a attributes) {
-	c := t.Record.class
+	c := t.Structure.class
 	p.accept("final")
 	for more := p.accept(":"); more; more = p.accept(",") {
 		for p.accept("public") || p.accept("protected") || p.accept("private") || p.accept("virtual") {
 			continue
 		}
-		if base := p.specifiers().typ; base.Kind == Struct && base.Record.align > 0 {
+		if base := p.specifiers().typ; base.Kind == Struct && base.Structure.align > 0 {
 			c.bases = append(c.bases, base)
 			c.addUnnamed(base)
 		} else {
@@ -69,20 +69,20 @@ func (p *parser) classBody(t *Type, keyword string, a attributes) {
 		}
 	}
 	p.expect("{")
-	t.Record.byName = map[string]int{}
+	t.Structure.byName = map[string]int{}
 	inside := p.from(p.at, c.scope)
 	inside.function = nil
 	inside.declarations()
 	p.seek(inside.at)
 	p.expect("}")
 	p.attributes(&a)
-	p.layOut(t.Record, c.members, a, keyword == "union")
+	p.layOut(t.Structure, c.members, a, keyword == "union")
 }
 
 // addUnnamed adds a base class or an unnamed structure, whose members are the class's own.
 func (c *class) addUnnamed(t *Type) {
 	c.members = append(c.members, declarator{typ: t})
-	c.scope.importAll(t.Record.class.scope)
+	c.scope.importAll(t.Structure.class.scope)
 }
 
 func (p *parser) addField(d declarator) {
@@ -90,7 +90,7 @@ func (p *parser) addField(d declarator) {
 	for inner.Kind == Array {
 		inner = inner.Elem
 	}
-	if inner.Kind == Struct && inner.Record.align == 0 {
+	if inner.Kind == Struct && inner.Structure.align == 0 {
 		cpp.Fail(p.tok.Pos, "member %.40q has an incomplete type", d.name)
 	}
 	c := p.scope.class
@@ -120,7 +120,7 @@ func (p *parser) object() *Expr {
 
 // constructorBody reads the initializers and the body, and ends it with "return".
 func (p *parser) constructorBody(f *Function) *Stmt {
-	c, here := f.Result.Record.class, Span{p.at, p.at}
+	c, here := f.Result.Structure.class, Span{p.at, p.at}
 	f.source.object = p.newVariable(declarator{typ: f.Result, token: p.at})
 	body := &Stmt{Kind: Block, Span: here, List: []*Stmt{{Kind: Declare, Span: here, Vars: []*Var{f.source.object}}}}
 	set := func(from *parser, target *Expr) {
@@ -154,7 +154,7 @@ func constructors(t *Type) *overloads {
 	if t.Kind != Struct {
 		return nil
 	}
-	return t.Record.class.scope.names[constructorName].overloads
+	return t.Structure.class.scope.names[constructorName].overloads
 }
 
 // construct returns the call of a constructor that takes these arguments, or nil.
@@ -162,7 +162,7 @@ func (p *parser) construct(t *Type, args []*Expr) *Expr {
 	if f := p.pickOverload([]*overloads{constructors(t)}, call{args: args}); f != nil {
 		return p.callOf(f, nil, args)
 	}
-	if c := t.Record.class; len(args) == 0 && len(c.defaults) > 0 {
+	if c := t.Structure.class; len(args) == 0 && len(c.defaults) > 0 {
 		if c.implicit == nil {
 			c.implicit = &Function{Name: constructorName, Result: c.typ, source: &functionSource{scope: c.scope, owner: c.typ}}
 		}
@@ -183,7 +183,7 @@ func (p *parser) constructed(t *Type) *Expr {
 		end = ")"
 	}
 	args := p.argumentsUntil(end)
-	if t.Kind == Struct && (len(args) != 1 || args[0].Type.Record != t.Record) {
+	if t.Kind == Struct && (len(args) != 1 || args[0].Type.Structure != t.Structure) {
 		if made := p.construct(t, args); made != nil {
 			return made
 		}
@@ -203,7 +203,7 @@ func (p *parser) constructed(t *Type) *Expr {
 func (p *parser) lambda() *Expr {
 	p.skipGroup()
 	t := newClass("struct", "lambda", p.scope)
-	c, inside := t.Record.class, p.from(p.at, t.Record.class.scope)
+	c, inside := t.Structure.class, p.from(p.at, t.Structure.class.scope)
 	d := declarator{name: "operator(", attributes: attributes{storage: isDevice}, typ: &Type{Kind: Func, Elem: autoType}}
 	if inside.qualifiers(&qualifiers{}, &attributes{}); inside.tok.Is("(") {
 		d.typ = inside.suffix(&d)(autoType)
@@ -229,9 +229,9 @@ func (p *parser) lambda() *Expr {
 		c.members = append(c.members, declarator{name: word.Text, typ: referenceTo(captured.Type)})
 		closure.Args = append(closure.Args, p.addressOf(captured))
 	}
-	t.Record.byName = map[string]int{}
-	p.layOut(t.Record, c.members, attributes{}, false)
-	for _, field := range t.Record.Fields {
+	t.Structure.byName = map[string]int{}
+	p.layOut(t.Structure, c.members, attributes{}, false)
+	for _, field := range t.Structure.Fields {
 		closure.Offsets = append(closure.Offsets, field.Offset)
 	}
 	return p.node(closure)

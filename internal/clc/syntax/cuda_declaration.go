@@ -86,7 +86,7 @@ func (p *parser) cudaDeclaration() *Stmt {
 	in := p.scope
 	defer func() { p.scope = in }() // a qualified name changes it
 	spec := p.specifiers()
-	if p.tok.Is(";") && in.class != nil && spec.typ.Kind == Struct && spec.typ.Record.class.unnamed {
+	if p.tok.Is(";") && in.class != nil && spec.typ.Kind == Struct && spec.typ.Structure.class.unnamed {
 		in.class.addUnnamed(spec.typ)
 	}
 	for more := !p.tok.Is(";"); more; more = p.accept(",") {

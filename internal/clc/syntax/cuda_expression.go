@@ -119,7 +119,7 @@ func (p *parser) cudaMember(x *Expr) *Expr {
 	name := p.name()
 	var meaning symbol
 	if x.Type.Kind == Struct {
-		meaning = x.Type.Record.class.scope.member(name)
+		meaning = x.Type.Structure.class.scope.member(name)
 	}
 	switch {
 	case meaning.overloads != nil || x.Type.Kind == Unknown && p.tok.Is("("):

@@ -56,7 +56,7 @@ func (p *parser) cudaFunction(d declarator) *Function {
 		p.unexpected("a name")
 	case f.isConstructor():
 		f.Result = f.Result.decayed()
-		src.owner, src.scope = f.Result, p.insideOf(f.Result.Record.class.scope)
+		src.owner, src.scope = f.Result, p.insideOf(f.Result.Structure.class.scope)
 	case declaredIn.class != nil && d.storage&(isStatic|isFriend) == 0:
 		src.owner = declaredIn.class.typ
 	}
@@ -131,7 +131,7 @@ func (p *parser) skipDefault() (at int) {
 func (p *parser) addFunction(f *Function, d declarator, in *scope) {
 	switch {
 	case f.isConstructor():
-		in = f.Result.Record.class.scope
+		in = f.Result.Structure.class.scope
 	case d.home != nil:
 		in = d.home
 	case d.storage&isFriend != 0:

@@ -5,7 +5,7 @@ import "github.com/tunedb/tunedb/internal/clc/cpp"
 // inner returns the scope that "name::" leads into, or nil.
 func (s symbol) inner() *scope {
 	if s.typedef != nil && s.typedef.Kind == Struct {
-		return s.typedef.Record.class.scope
+		return s.typedef.Structure.class.scope
 	}
 	return s.members
 }

@@ -215,7 +215,7 @@ func keyOf(args []symbol) string {
 			fmt.Fprint(&key, arg.constant.Int)
 		}
 		for t := arg.typedef; t != nil; t = t.Elem {
-			fmt.Fprintf(&key, "%d %s %d %t %p ", t.Kind, t.Name, t.Len, t.reference, t.Record)
+			fmt.Fprintf(&key, "%d %s %d %t %p ", t.Kind, t.Name, t.Len, t.reference, t.Structure)
 		}
 		key.WriteByte(',')
 	}
@@ -244,7 +244,7 @@ func (p *parser) instantiate(t *template, given []symbol) symbol {
 		}
 	}
 	typ := newClass(keyword, name, bound)
-	c := typ.Record.class
+	c := typ.Structure.class
 	c.template, c.arguments = t, args
 	c.scope.declare(name, symbol{typedef: typ, template: t})
 	t.instances[key] = symbol{typedef: typ}
@@ -331,7 +331,7 @@ func (p *parser) deduce(t *template, deduced []symbol, actual symbol) {
 	case typ == nil:
 		set(base, actual)
 	case inner != nil && typ.Kind == Struct:
-		for i, arg := range typ.Record.class.arguments[:min(len(inner), len(typ.Record.class.arguments))] {
+		for i, arg := range typ.Structure.class.arguments[:min(len(inner), len(typ.Structure.class.arguments))] {
 			p.from(inner[i], p.scope).deduce(t, deduced, arg)
 		}
 	case byReference:

@@ -146,7 +146,7 @@ func (p *parser) typedef(d declarator, spec specifiers) {
 	if n := max(d.vector, spec.vector); n > 0 && (d.typ.Kind == Int || d.typ.Kind == Float) {
 		d.typ = VectorOf(d.typ, n)
 	}
-	if r := d.typ.Record; r != nil && (r.Name == "struct" || r.Name == "union") {
+	if r := d.typ.Structure; r != nil && (r.Name == "struct" || r.Name == "union") {
 		r.Name += " " + d.name
 	}
 	p.declare(d.name, symbol{typedef: d.typ})
@@ -228,7 +228,7 @@ func sameType(a, b *Type) bool {
 	if a.Indirect() && b.Indirect() {
 		return a.Elem.Space == b.Elem.Space && sameType(a.Elem, b.Elem)
 	}
-	return a.Kind == b.Kind && a.Name == b.Name && a.Record == b.Record
+	return a.Kind == b.Kind && a.Name == b.Name && a.Structure == b.Structure
 }
 
 func (p *parser) define(f *Function, d declarator, first int) {

@@ -266,11 +266,11 @@ func (p *parser) field(e *Expr, name string) *Expr {
 		}
 		e.Type = VectorOf(t.Elem, int64(len(e.Lanes))).with(t.qualifiers())
 	case Struct:
-		i, ok := t.Record.byName[e.Name]
+		i, ok := t.Structure.byName[e.Name]
 		if !ok {
 			cpp.Fail(p.tok.Pos, "%.40s has no member %.40q", t, e.Name)
 		}
-		e.Int, e.Type = t.Record.Fields[i].Offset, t.Record.Fields[i].Type.with(t.qualifiers())
+		e.Int, e.Type = t.Structure.Fields[i].Offset, t.Structure.Fields[i].Type.with(t.qualifiers())
 	}
 	return p.seal(e)
 }

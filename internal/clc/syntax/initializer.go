@@ -16,8 +16,8 @@ func (p *parser) initializer(t *Type) *Expr {
 // part returns the type and offset of the i-th part of t, or nil past the last.
 func part(t *Type, i int64) (*Type, int64) {
 	switch {
-	case t.Kind == Struct && i < int64(len(t.Record.Fields)):
-		return t.Record.Fields[i].Type, t.Record.Fields[i].Offset
+	case t.Kind == Struct && i < int64(len(t.Structure.Fields)):
+		return t.Structure.Fields[i].Type, t.Structure.Fields[i].Offset
 	case (t.Kind == Array || t.Kind == Vector) && (i < t.Len || t.Len == 0):
 		return t.Elem, i * t.Elem.Size()
 	case i == 0 && t.Kind != Struct:
@@ -67,7 +67,7 @@ func (p *parser) designator(t *Type) int64 {
 	}
 	p.expect(".")
 	if name := p.name(); t.Kind == Struct {
-		return int64(t.Record.byName[name])
+		return int64(t.Structure.byName[name])
 	}
 	return 0
 }

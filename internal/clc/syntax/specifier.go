@@ -132,7 +132,7 @@ func (p *parser) specifiers() specifiers {
 		case "kernel":
 			s.kernel = true
 		case "struct", "union", "class":
-			s.typ = p.record(bare)
+			s.typ = p.structure(bare)
 		case "auto":
 			s.typ = autoType
 		case "decltype":

@@ -36,24 +36,24 @@ func (s Space) String() string { return [...]string{"private", "global", "consta
 // A Type is a qualified type. An array has the qualifiers of its elements.
 // Types are never changed once they are made, so they may be shared.
 type Type struct {
-	Kind     Kind
-	Space    Space
-	Const    bool
-	Volatile bool
-	Unsigned bool
-	Atomic   bool   // atomic_int and its kin
-	Name     string // of scalars, vectors and opaque types
-	Elem     *Type  // of vectors, pointers and arrays; the result of a function
-	Len      int64  // of vectors and arrays
-	Record   *Record
-	Params   []*Var
-	size     int64
+	Kind      Kind
+	Space     Space
+	Const     bool
+	Volatile  bool
+	Unsigned  bool
+	Atomic    bool   // atomic_int and its kin
+	Name      string // of scalars, vectors and opaque types
+	Elem      *Type  // of vectors, pointers and arrays; the result of a function
+	Len       int64  // of vectors and arrays
+	Structure *Structure
+	Params    []*Var
+	size      int64
 	// reference marks the pointer that stands for a reference of C++.
 	reference bool
 }
 
-// A Record is a structure or a union.
-type Record struct {
+// A Structure is the layout of a struct or a union.
+type Structure struct {
 	Name        string
 	Fields      []Field
 	byName      map[string]int
@@ -61,7 +61,7 @@ type Record struct {
 	class       *class // in CUDA
 }
 
-// A Field is a member of a record.
+// A Field is a member of a structure.
 type Field struct {
 	Name   string
 	Type   *Type
@@ -92,7 +92,7 @@ var (
 // Size returns the size in bytes, on a device with 64-bit addresses.
 func (t *Type) Size() int64 {
 	if t.Kind == Struct {
-		return t.Record.size
+		return t.Structure.size
 	}
 	return t.size
 }
@@ -100,7 +100,7 @@ func (t *Type) Size() int64 {
 func (t *Type) align() int64 {
 	switch t.Kind {
 	case Struct:
-		return max(t.Record.align, 1)
+		return max(t.Structure.align, 1)
 	case Array:
 		return t.Elem.align()
 	}
@@ -130,7 +130,7 @@ func (t *Type) Indirect() bool { return t.Kind == Pointer || t.Kind == Array }
 func (t *Type) String() string {
 	switch t.Kind {
 	case Struct:
-		return t.Record.Name
+		return t.Structure.Name
 	case Pointer:
 		return t.Elem.String() + "*"
 	case Array:

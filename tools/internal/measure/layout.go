@@ -50,12 +50,12 @@ func structFields(k tune.Kernel) map[string][]field {
 func appendFields(fields *[]field, t *syntax.Type, offset int, path []string) bool {
 	switch t.Kind {
 	case syntax.Struct:
-		for _, member := range t.Record.Fields {
+		for _, member := range t.Structure.Fields {
 			if !appendFields(fields, member.Type, offset+int(member.Offset), append(slices.Clip(path), member.Name)) {
 				return false
 			}
 		}
-		return len(t.Record.Fields) > 0
+		return len(t.Structure.Fields) > 0
 	case syntax.Array, syntax.Vector:
 		for i := range t.Size() / max(t.Elem.Size(), 1) {
 			if i == maxFields || !appendFields(fields, t.Elem, offset+int(i*t.Elem.Size()), path) {

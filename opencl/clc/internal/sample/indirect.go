@@ -14,7 +14,7 @@ func newBuffer(pointer *syntax.Type) *object {
 
 // bindBuffers points each pointer in a structure, at that offset of o, to a buffer of its own.
 func (m *machine) bindBuffers(o *object, t *syntax.Type, offset int64) {
-	for _, field := range t.Record.Fields {
+	for _, field := range t.Structure.Fields {
 		if m.steps++; len(o.cells) == maxHeldBuffers || m.steps > maxSteps {
 			return
 		}

@@ -2,29 +2,29 @@ package syntax
 
 import "github.com/tunedb/tunedb/internal/clc/cpp"
 
-// maxFields bounds a record's members, counting those of unnamed members.
+// maxFields bounds a structure's members, counting those of unnamed members.
 const maxFields = 4096
 
-// record reads what follows "struct" or "union".
-func (p *parser) record(keyword string) *Type {
+// structure reads what follows "struct" or "union".
+func (p *parser) structure(keyword string) *Type {
 	var a attributes
 	if p.attributes(&a); p.cuda {
 		return p.class(keyword, a)
 	}
-	t := &Type{Kind: Struct, Record: &Record{Name: keyword}}
+	t := &Type{Kind: Struct, Structure: &Structure{Name: keyword}}
 	if p.tok.Kind == cpp.Ident {
 		tag := keyword + " " + p.next().Text
-		if known := p.scope.find(tag).typedef; known != nil && (!p.tok.Is("{") || known.Record.byName == nil) {
+		if known := p.scope.find(tag).typedef; known != nil && (!p.tok.Is("{") || known.Structure.byName == nil) {
 			t = known
 		} else {
-			t.Record.Name = tag
+			t.Structure.Name = tag
 			p.declare(tag, symbol{typedef: t})
 		}
 	}
 	if !p.accept("{") {
 		return t
 	}
-	t.Record.byName = map[string]int{}
+	t.Structure.byName = map[string]int{}
 	var members []declarator
 	for !p.accept("}") {
 		s := p.specifiers()
@@ -38,7 +38,7 @@ func (p *parser) record(keyword string) *Type {
 			for inner.Kind == Array {
 				inner = inner.Elem
 			}
-			if inner.Kind == Struct && inner.Record.align == 0 {
+			if inner.Kind == Struct && inner.Structure.align == 0 {
 				cpp.Fail(p.tok.Pos, "member %.40q has an incomplete type", d.name)
 			}
 			members = append(members, d)
@@ -48,11 +48,11 @@ func (p *parser) record(keyword string) *Type {
 		}
 	}
 	p.attributes(&a)
-	p.layOut(t.Record, members, a, keyword == "union")
+	p.layOut(t.Structure, members, a, keyword == "union")
 	return t
 }
 
-func (p *parser) layOut(r *Record, members []declarator, a attributes, union bool) {
+func (p *parser) layOut(r *Structure, members []declarator, a attributes, union bool) {
 	roundUp := func(n, step int64) int64 { return (n + step - 1) / step * step }
 	add := func(f Field) {
 		if len(r.Fields) == maxFields {
@@ -76,7 +76,7 @@ func (p *parser) layOut(r *Record, members []declarator, a attributes, union boo
 			add(Field{m.name, m.typ, offset})
 			continue
 		}
-		for _, f := range m.typ.Record.Fields { // the members of an unnamed member are the record's own
+		for _, f := range m.typ.Structure.Fields { // the members of an unnamed member are the structure's own
 			add(Field{f.Name, f.Type, offset + f.Offset})
 		}
 	}
