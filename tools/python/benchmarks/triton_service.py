@@ -172,7 +172,7 @@ def afresh(name: str, run: Callable[..., Figures], *arguments: object) -> Figure
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--winners", type=Path, help="triton.autotune's, to skip running it again")
-    parser.add_argument("--rounds", type=int, default=6, help="of 5,000 calls for tunedb to settle")
+    parser.add_argument("--rounds", type=int, default=8, help="of 5,000 calls for tunedb to settle")
     options = parser.parse_args()
     afresh("one compile", one_compile)
     if options.winners:
