@@ -3,6 +3,7 @@ package trainer
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -43,7 +44,7 @@ func readProfiles(ctx context.Context, db *tunedb.DB) ([]*profile, error) {
 	}
 	var profiles []*profile
 	for _, pair := range pairs {
-		var subjects [3]*subject
+		subjects := map[subjectKey]*subject{}
 		for result, err := range db.Results(pair) {
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return nil, err
@@ -52,15 +53,16 @@ func readProfiles(ctx context.Context, db *tunedb.DB) ([]*profile, error) {
 			if p == nil {
 				continue
 			}
-			if subjects[dims-1] == nil {
+			key := subjectKey{dims, fmt.Sprint(result.Dataset.Args())}
+			if subjects[key] == nil {
 				kernel, _, err := db.Kernel(pair.Kernel.ID())
 				if err != nil {
 					return nil, err
 				}
 				kernel.Name = pair.Kernel.Name
-				subjects[dims-1] = subjectOf(pair.Device, kernel, dims)
+				subjects[key] = subjectOf(pair.Device, kernel, result.Dataset)
 			}
-			p.subject = subjects[dims-1]
+			p.subject = subjects[key]
 			p.expected = p.predict(p.builtin)
 			profiles = append(profiles, p)
 		}
@@ -68,10 +70,31 @@ func readProfiles(ctx context.Context, db *tunedb.DB) ([]*profile, error) {
 	return profiles, nil
 }
 
-func subjectOf(d tune.Device, k tune.Kernel, dims int) *subject {
+type subjectKey struct {
+	dims int
+	args string
+}
+
+// featuresOf analyses a kernel with the arguments that a dataset keeps, and guesses the rest.
+func featuresOf(k tune.Kernel, dataset tune.Dataset) map[string]float64 {
+	analysis, stored := clc.Analyze(k), dataset.Args()
+	if len(stored) == 0 {
+		return analysis.Features
+	}
+	args := slices.Repeat([]float64{math.NaN()}, len(analysis.Arguments))
+	for i, a := range analysis.Arguments {
+		if value, known := stored[a.Name]; known {
+			args[i] = value
+		}
+	}
+	return clc.AnalyzeLaunch(k, tune.Launch{Args: args}).Features
+}
+
+func subjectOf(d tune.Device, k tune.Kernel, dataset tune.Dataset) *subject {
+	dims := dataset.Dims()
 	s := &subject{device: d, kernel: k.Name, dims: dims}
 	if k.Source != "" {
-		s.features = clc.Analyze(k).Features
+		s.features = featuresOf(k, dataset)
 	}
 	s.inputs, s.builtin = sizenet.Describe(d, s.features, dims), model.Builtin().For(d, s.features, dims)
 	return s

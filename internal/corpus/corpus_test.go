@@ -15,7 +15,7 @@ import (
 func TestRoundTrip(t *testing.T) {
 	sweep := Sweep{
 		Device: tune.Device{Name: "d"}, Kernel: tune.Kernel{Name: "k", Source: "a < b"},
-		Sizes: []tune.Size{{}, {8, 8}, {64, 1}}, Grids: []Grid{{tune.Size{640, 480}, []time.Duration{987654, 0, 5000}}},
+		Sizes: []tune.Size{{}, {8, 8}, {64, 1}}, Grids: []Grid{{tune.Size{640, 480}, []float64{math.NaN(), 640}, []time.Duration{987654, 0, 5000}}},
 	}
 	var text bytes.Buffer
 	if err := sweep.Write(&text); err != nil {
@@ -31,6 +31,9 @@ func TestRoundTrip(t *testing.T) {
 	sweeps, err := read(text.String())
 	if err != nil {
 		t.Fatal(err)
+	}
+	if args := sweeps[0].Grids[0].Args; len(args) != 2 || !math.IsNaN(args[0]) || args[1] != 640 {
+		t.Errorf("the arguments are %v", args)
 	}
 	m := sweeps[0].Results()[0].Measurements
 	if m[0].Config != tune.Local(0, 0) || math.Abs(float64(m[0].Time())/987654-1) > step || m[1].Failure != tune.Refused || m[2].Time() != 5000 {

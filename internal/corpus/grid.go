@@ -12,6 +12,7 @@ import (
 // was refused.
 type Grid struct {
 	Extents tune.Size
+	Args    []float64 // as in [tune.Launch], if they are known
 	Times   []time.Duration
 }
 
@@ -21,6 +22,7 @@ const step = 0.004
 
 type storedGrid struct {
 	Extents tune.Size     `json:"extents"`
+	Args    []*float64    `json:"args,omitempty"` // null for one that is no number
 	Best    time.Duration `json:"best_ns"`
 	Behind  []int         `json:"steps_behind"` // -1 for a size that was refused
 }
@@ -28,6 +30,11 @@ type storedGrid struct {
 // MarshalJSON implements [json.Marshaler].
 func (g Grid) MarshalJSON() ([]byte, error) {
 	stored := storedGrid{Extents: g.Extents, Best: tune.MaxTime, Behind: make([]int, len(g.Times))}
+	for _, arg := range g.Args {
+		if stored.Args = append(stored.Args, nil); !math.IsNaN(arg) {
+			stored.Args[len(stored.Args)-1] = &arg
+		}
+	}
 	for _, elapsed := range g.Times {
 		if elapsed > 0 {
 			stored.Best = min(stored.Best, elapsed)
@@ -48,6 +55,11 @@ func (g *Grid) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	g.Extents, g.Times = stored.Extents, make([]time.Duration, len(stored.Behind))
+	for i, arg := range stored.Args {
+		if g.Args = append(g.Args, math.NaN()); arg != nil {
+			g.Args[i] = *arg
+		}
+	}
 	for i, steps := range stored.Behind {
 		if steps >= 0 {
 			g.Times[i] = time.Duration(math.Round(float64(stored.Best) * math.Exp(step*float64(steps))))

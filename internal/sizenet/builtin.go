@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-//go:generate go run ../../tools/sizemodel fit --out . ../../testdata/corpus
+//go:generate go run -C ../../tools/sizemodel . fit --out ../../internal/sizenet ../../testdata/corpus
 
 var (
 	//go:embed nvidia.bin

@@ -9,7 +9,7 @@ const NumFactors = 16
 // its standard deviation.
 type Factors [NumFactors]Weights
 
-// Errors says how a network was wrong, on families of kernels that it had not
+// Errors says how a network was wrong, on kernels that it had not
 // seen, when it predicted one kind of profile.
 type Errors struct {
 	Dims    int

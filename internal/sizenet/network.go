@@ -77,6 +77,9 @@ type Network struct {
 	Join   Layer   // from the hidden units to weights
 	Table  Layer   // from a size's terms to its shape; its biases are unused
 	Errors []Errors
+	// Examples are the places of some kernels of the corpus, and every other lies within Reach of one.
+	Examples [][]float32
+	Reach    float32
 }
 
 // Scale returns the network's inputs from what [Describe] gave.

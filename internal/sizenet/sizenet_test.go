@@ -63,12 +63,10 @@ func TestStoredCorrections(t *testing.T) {
 			t.Fatalf("the first %d bytes passed for all", i)
 		}
 	}
-	for offset, want := range map[int]string{len(magic): "has format", len(magic) + 1: "train it again"} {
-		other := bytes.Clone(data)
-		other[offset]++
-		if _, err := DecodeCorrections(resealed(other)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
+	later := bytes.Clone(data)
+	later[len(magic)]++
+	if _, err := DecodeCorrections(resealed(later)); err == nil || !strings.Contains(err.Error(), "has format") {
+		t.Errorf("a later format gives %v", err)
 	}
 }
 

@@ -1,8 +1,6 @@
 package sizenet
 
 import (
-	"errors"
-
 	"github.com/tunedb/tunedb/internal/tree"
 )
 
@@ -42,6 +40,11 @@ func (n *Network) fields(c *coder) {
 			c.floats(e.Factors[i][:])
 		}
 	})
+	list(c, &n.Examples, func(example *[]float32) {
+		c.floatSlice(example)
+		c.require(len(*example) == len(n.Inputs), "an example has the wrong length")
+	})
+	c.float(&n.Reach)
 }
 
 func (l *Layer) fields(c *coder, in int) {
@@ -59,15 +62,15 @@ func EncodeCorrections(corrections []Correction) []byte {
 	return encode(func(c *coder) { correctionFields(c, &base, &corrections) })
 }
 
-// DecodeCorrections reads what [EncodeCorrections] wrote.
+// DecodeCorrections reads what [EncodeCorrections] wrote, in this release or an
+// earlier one. A correction says how a user's devices differ from those of the
+// corpus, in terms of sizes and of named features, and so it holds over any fit of
+// the networks. The checksum of those that it was fitted over is only informative.
 func DecodeCorrections(data []byte) ([]Correction, error) {
 	var base uint32
 	var corrections []Correction
 	if err := decode(data, func(c *coder) { correctionFields(c, &base, &corrections) }); err != nil {
 		return nil, err
-	}
-	if base != builtinChecksum() {
-		return nil, errors.New("it corrects another release's built-in model; train it again")
 	}
 	return corrections, nil
 }

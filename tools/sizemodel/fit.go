@@ -17,7 +17,7 @@ import (
 )
 
 func fitCommand() *cobra.Command {
-	var out string
+	var out, only string
 	command := &cobra.Command{
 		Use:   "fit DIR",
 		Short: "Fit a network for each class of device to the corpora in a directory",
@@ -25,8 +25,9 @@ func fitCommand() *cobra.Command {
 	}
 	options := optionFlags(command)
 	command.Flags().StringVar(&out, "out", ".", "the `directory` to write CLASS.bin to")
+	command.Flags().StringVar(&only, "class", "", "fit only this `class` of device, such as nvidia")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		classes, err := readClasses(args[0])
+		classes, err := readClasses(args[0], only)
 		if err != nil {
 			return err
 		}
@@ -36,7 +37,7 @@ func fitCommand() *cobra.Command {
 				network := sizefit.Fit(kernels, *options)
 				brief := *options
 				brief.Epochs = max(brief.Epochs/4, 1) // only the errors of these fits are kept
-				sizefit.AddErrors(network, kernels, sizefit.HeldOut(kernels, 3, true, brief))
+				sizefit.AddErrors(network, kernels, sizefit.HeldOut(kernels, 3, false, brief))
 				data := network.Encode()
 				if _, err := sizenet.DecodeNetwork(data); err != nil {
 					return fmt.Errorf("the network for %s: %w", class, err)
@@ -67,12 +68,14 @@ func optionFlags(command *cobra.Command) *sizefit.Options {
 	return &o
 }
 
-// readClasses returns the kernels of all corpora in a directory, by class of device.
-func readClasses(dir string) (map[string][]*sizefit.Kernel, error) {
+// readClasses returns the kernels of all corpora in a directory, by class of
+// device: all classes, or only the one that is named.
+func readClasses(dir, only string) (map[string][]*sizefit.Kernel, error) {
 	sweeps, err := corpus.ReadDir(dir)
 	if err != nil {
 		return nil, err
 	}
+	sweeps = slices.DeleteFunc(sweeps, func(s corpus.Sweep) bool { return only != "" && sizenet.ClassOf(s.Device) != only })
 	classes := map[string][]*sizefit.Kernel{}
 	for _, k := range sizefit.Prepare(sweeps) {
 		class := sizenet.ClassOf(k.Device)

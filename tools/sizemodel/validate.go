@@ -24,7 +24,7 @@ func validateCommand() *cobra.Command {
 	command.Flags().IntVar(&folds, "folds", 5, "the number of folds")
 	command.Flags().BoolVar(&byKernel, "by-kernel", false, "hold out single kernels, not whole families")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		classes, err := readClasses(args[0])
+		classes, err := readClasses(args[0], "")
 		if err != nil {
 			return err
 		}

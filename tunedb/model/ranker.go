@@ -159,7 +159,7 @@ func (r *Ranker) Factors(grid tune.Size, out []float32) (rank int) {
 	for row := range slices.Chunk(out[:len(factors)*n], n) {
 		origin := row[best]
 		for i := range row {
-			row[i] -= origin
+			row[i] = (row[i] - origin) * r.predictor.doubt
 		}
 	}
 	return len(factors)

@@ -35,6 +35,7 @@ type Predictor struct {
 	base
 	dims   int
 	limits sizenet.Limits
+	doubt  float32 // multiplies the usual errors
 
 	correction *sizenet.Correction // nil if there is none
 	row        []float32           // what its trees test
@@ -54,15 +55,27 @@ type base interface {
 
 type gridInputs = [sizenet.NumGridInputs]float32
 
+// guessedLoopDoubt widens the errors for a kernel with a loop whose length had to
+// be guessed, which may make it far lighter or heavier than it looks.
+const guessedLoopDoubt = 1.4
+
 // For narrows the model to a device, and to a kernel with package clc's features
 // that runs on grids of dims dimensions. With no features it predicts for an
-// average kernel.
+// average kernel, and it does so the more, the less the kernel is like any that
+// the model has learnt from.
 func (s *Sizes) For(d tune.Device, features map[string]float64, dims int) *Predictor {
 	class := sizenet.ClassOf(d)
 	p := &Predictor{dims: min(max(dims, 1), 3), limits: sizenet.LimitsOf(d), entries: map[tune.Size]*entry{}}
+	if p.doubt = 1; features["loop_arg"] > 0 {
+		p.doubt = guessedLoopDoubt
+	}
 	inputs := sizenet.Describe(d, features, p.dims)
 	if network := sizenet.Builtin(class); network != nil {
-		p.base = &learned{network, network.Code(inputs), p.dims, inputs[sizenet.Unknown] != 0}
+		l := &learned{network: network, code: network.Code(inputs), dims: p.dims, unknown: inputs[sizenet.Unknown] != 0}
+		if l.novelty = network.Novelty(inputs); l.novelty > 0 {
+			l.average = network.Code(sizenet.Describe(d, nil, p.dims))
+		}
+		p.base, p.doubt = l, p.doubt+l.novelty
 	} else {
 		p.base = assume(class, features)
 	}
@@ -80,6 +93,9 @@ type learned struct {
 	code    []float32
 	dims    int
 	unknown bool
+	// novelty is the share of the prediction that goes by average, the code of a kernel with no source.
+	novelty float32
+	average []float32
 }
 
 func (l *learned) shape(size tune.Size, driver bool) sizenet.Shape {
@@ -87,8 +103,16 @@ func (l *learned) shape(size tune.Size, driver bool) sizenet.Shape {
 	return l.network.ShapeOf(sizenet.Terms(room[:0], size, driver))
 }
 
-func (l *learned) weigh(grid gridInputs) sizenet.Weights { return l.network.Weigh(l.code, &grid) }
+func (l *learned) weigh(grid gridInputs) sizenet.Weights {
+	weights := l.network.Weigh(l.code, &grid)
+	if l.novelty > 0 {
+		for i, safe := range l.network.Weigh(l.average, &grid) {
+			weights[i] += l.novelty * (safe - weights[i])
+		}
+	}
+	return weights
+}
 
 func (l *learned) errors(w sizenet.Weights) *sizenet.Factors {
-	return l.network.ErrorsOf(&w, l.dims, l.unknown)
+	return l.network.ErrorsOf(&w, l.dims, l.unknown || l.novelty > 0.5)
 }

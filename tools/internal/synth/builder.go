@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
 // A builder writes one kernel.
@@ -11,9 +13,19 @@ type builder struct {
 	Kernel
 	random *rand.Rand
 	text   strings.Builder
-	elem   element
-	usual  layout // the layout of most of this kernel's accesses
-	mixed  bool   // whether other accesses have other layouts
+
+	pragma, restrict string
+
+	// For a library's kernel.
+	inputs, outputs int // buffers declared so far
+	bytePointers    bool
+
+	// For a textbook's kernel.
+	perItem       int // elements of one buffer for each point of the grid, at most
+	argumentTrips int // the argument n
+	elem          element
+	usual         layout // the layout of most of this kernel's accesses
+	mixed         bool   // whether other accesses have other layouts
 
 	guarded, stored bool
 }
@@ -41,12 +53,12 @@ func (g *builder) emit(format string, args ...any) { fmt.Fprintf(&g.text, "  "+f
 // needs records that a buffer holds that many elements for each point of the grid.
 func (g *builder) needs(perItem int) { g.perItem = max(g.perItem, perItem) }
 
-func (g *builder) assemble(body func(*builder)) string {
+func (g *builder) writeTextbook(body func(*builder)) {
 	g.elem = floats
 	if g.chance(0.33) {
 		g.elem = pick(g, elements...)
 	}
-	g.elemBytes, g.perItem = g.elem.bytes, 1
+	g.perItem = 1
 	g.usual, g.mixed = g.anyLayout(0.68), g.chance(0.42)
 	for axis := range g.Dims {
 		g.emit("const int %s = get_global_id(%d);", coordinates[axis], axis)
@@ -64,19 +76,43 @@ func (g *builder) assemble(body func(*builder)) string {
 		g.store()
 	}
 
-	var pragma, restrict, tile string
 	if g.elem.name == "double" {
-		pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+		g.pragma = doubles
 	}
 	if g.chance(0.15) {
-		restrict = "restrict "
+		g.restrict = "restrict "
 	}
+	g.params = []param{
+		{declaration: fmt.Sprintf("__global const %s *%sa", g.elem.name, g.restrict), memory: inputBuffers[0]},
+		{declaration: "__global const float *b", memory: inputBuffers[1]},
+		{declaration: fmt.Sprintf("__global %s *%sout", g.elem.name, g.restrict), memory: outputBuffers[0]},
+	}
+	for axis, name := range extents {
+		g.integer(name, extent(axis))
+	}
+	g.integer("n", fixed(g.argumentTrips))
 	if g.TileBytes != nil {
-		tile = ", __local " + g.elem.sum + " *tile"
+		g.params = append(g.params, param{declaration: "__local " + g.elem.sum + " *tile", local: true})
 	}
-	return fmt.Sprintf("%s__kernel void %s(__global const %s *%sa, __global const float *b, __global %[3]s *%[4]sout,\n"+
-		"    int w, int h, int d, int n%s) {\n%s}\n", pragma, g.Name, g.elem.name, restrict, tile, g.text.String())
+	// Panels hold up to maxTrips elements for each row or column, and tables up to maxTable.
+	g.bufferBytes = []measure{func(p tune.Size) int {
+		return max(g.elem.bytes, 4) * (g.perItem*p.Items() + maxTrips*(p[0]+p[1])*min(g.Dims-1, 1) + maxTable)
+	}}
 }
+
+func (g *builder) writeLibrary(body func(*builder)) {
+	g.scale, g.bytePointers = picturing, g.chance(0.7)
+	if g.chance(0.1) {
+		g.restrict = "restrict "
+	}
+	body(g)
+	// Hosts pad for the size that they give, or so that the driver has a choice.
+	if g.padding = pick(g, tune.Size{256, 8}, tune.Size{256, 8}, tune.Size{32, 8}, tune.Size{16, 16}, tune.Size{64, 4}); g.Dims == 1 {
+		g.padding[1] = 0
+	}
+}
+
+const doubles = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
 
 // guard ends the work-items of a padded grid that lie outside it.
 func (g *builder) guard() {
@@ -88,8 +124,8 @@ func (g *builder) guard() {
 
 // trips returns a loop's bound: the count itself, or at times the argument n.
 func (g *builder) trips(count int) string {
-	if g.Trips == 0 && g.chance(0.2) {
-		g.Trips = count
+	if g.argumentTrips == 0 && g.chance(0.2) {
+		g.argumentTrips = count
 		return "n"
 	}
 	return fmt.Sprint(count)

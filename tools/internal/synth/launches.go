@@ -11,10 +11,11 @@ import (
 
 // drawGrid returns a grid of about 2^bits items. Its extents are powers of two,
 // round numbers or any numbers, since caches and padding treat those differently.
-func drawGrid(random *rand.Rand, dims int, bits float64) tune.Size {
+// Few are much wider than tall, or the reverse, unless anyShape is set.
+func drawGrid(random *rand.Rand, dims int, bits float64, anyShape bool) tune.Size {
 	var shares [3]float64
 	spread := 0.6
-	if random.Float64() < 0.38 {
+	if lot := random.Float64(); lot < 0.08 || anyShape && lot < 0.38 {
 		spread = (bits/float64(dims) - 4) * 0.9
 	}
 	mean := 0.0
@@ -62,7 +63,7 @@ func drawSizes(random *rand.Rand, limits tune.Limits, dims, count int) []tune.Si
 			lots[size] += 0.6
 		}
 	}
-	for range max(count/9, 4) {
+	for range max(count/5, 4) {
 		if size := oddSize(random, dims, limits.MaxItems); limits.Check(size, wide) == nil && !slices.Contains(usual, size) {
 			usual, lots[size] = append(usual, size), 0
 		}
@@ -83,6 +84,9 @@ func oddSize(random *rand.Rand, dims, maxItems int) tune.Size {
 			share *= min(max(1.3*random.Float64()-0.15, 0), 1)
 		}
 		size[axis] = max(int(math.Exp2(share)), 1)
+		if multiple := []int{1, 1, 5, 8, 10}[random.IntN(5)]; size[axis] > multiple {
+			size[axis] -= size[axis] % multiple // as divides the width of a screen
+		}
 		bits -= math.Log2(float64(size[axis]))
 	}
 	return size

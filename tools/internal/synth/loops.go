@@ -32,14 +32,14 @@ func (g *builder) product() {
 // dense loops over whole rows or columns, as unblocked linear algebra does.
 func (g *builder) dense() {
 	g.guard()
-	g.longLoops = true
+	g.scale = looping
 	switch kind := g.random.IntN(4); {
 	case g.Dims == 1 && kind == 0: // all pairs
 		g.emit("const %s own = %s;", g.elem.sum, g.read("x"))
 		g.emit("for (int k = 0; k < w; k++) "+g.folding(), "own - "+g.read("k"))
 	case g.Dims == 1: // a matrix or its transpose times a vector
-		g.Trips = pick(g, 128, 256, 500, 1024, 2048)
-		g.needs(g.Trips)
+		g.argumentTrips = pick(g, 128, 256, 500, 1024, 2048)
+		g.needs(g.argumentTrips)
 		g.emit("for (int k = 0; k < n; k++) s += %s%s;", g.read("%s", pick(g, "x * n + k", "k * w + x")), pick(g, " * b[k]", ""))
 	case kind == 0:
 		p, axis := g.here(), g.random.IntN(2)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tunedb/tunedb/internal/corpus"
-	"github.com/tunedb/tunedb/opencl"
 	"github.com/tunedb/tunedb/tunedb"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -25,7 +24,7 @@ func (b *Bench) Run(ctx context.Context, wanted func(number int) bool, keep func
 			continue
 		}
 		sweep, err := b.Sweep(ctx, Generate(number))
-		if _, failed := errors.AsType[*opencl.BuildError](err); failed {
+		if errors.Is(err, errUnfit) {
 			if unbuilt++; unbuilt == maxUnbuilt {
 				return fmt.Errorf("%d kernels in a row did not build; the last was %w", unbuilt, err)
 			}

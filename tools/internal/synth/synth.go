@@ -1,10 +1,10 @@
 // Package synth generates the kernels that the work-group size model learns
 // from, and times them on a device.
 //
-// A kernel is drawn from a family (a stencil, a gather, a product and so on),
-// with a random element type, memory layout for each access, amount of
-// arithmetic and way of writing its result. Every kernel checks its bounds and
-// takes the same arguments:
+// Every kernel checks its bounds, and is drawn from a family. Those with even
+// numbers are written as in a textbook: a stencil, a gather, a product and so on,
+// with a random element type, memory layout for each access, amount of arithmetic
+// and way of writing the result. They all take the same arguments:
 //
 //	a        elements of any value
 //	b        floats from 0 up to 1
@@ -12,6 +12,10 @@
 //	w, h, d  the grid's extents, 1 where unused
 //	n        a trip count that the compiler cannot see
 //	tile     local memory, in the kernels that use any
+//
+// Those with odd numbers are written as in a library: with many buffers, byte
+// pointers, pitches and offsets, interleaved channels, images, settings that are
+// arguments, and grids that are padded.
 package synth
 
 import (
@@ -27,25 +31,48 @@ type Kernel struct {
 	Family string
 	Source string
 	Dims   int
-	Trips  int // the argument n
-	// TileBytes gives the size of the argument tile. It is nil if there is none.
+	// TileBytes gives the size of the last argument, which is local memory. It is nil if there is none.
 	TileBytes func(local tune.Size) int
 
-	elemBytes int
-	// longLoops marks work that grows with the extents, which only small grids afford.
-	longLoops bool
-	perItem   int // elements of one buffer for each point of the grid, at most
+	params      []param
+	bufferBytes []measure // of each buffer
+	scale       scale
+	// A grid has a work-item for so many points of the problem, and is then padded to a multiple of padding.
+	perWorkItem, padding tune.Size
 }
+
+// A scale is the range of problems that suits a kernel.
+type scale int
+
+const (
+	anyScale    scale = iota
+	looping           // its work grows with the extents, which only small grids afford
+	picturing         // from a thumbnail to a large photograph
+	multiplying       // matrices of some hundred rows
+	walking           // a few thousand work-items
+)
 
 // Describe returns the kernel as the database knows it.
 func (k *Kernel) Describe() tune.Kernel {
 	return tune.Kernel{Name: k.Name, Source: k.Source, Padded: true}
 }
 
-// BufferBytes returns how large each of a, b and out must be for a grid.
-func (k *Kernel) BufferBytes(grid tune.Size) int {
-	// Panels hold up to maxTrips elements for each row or column, and tables up to maxTable.
-	return max(k.elemBytes, 4) * (k.perItem*grid.Items() + maxTrips*(grid[0]+grid[1])*min(k.Dims-1, 1) + maxTable)
+// BufferBytes returns how large the largest of its buffers must be for a problem.
+func (k *Kernel) BufferBytes(problem tune.Size) (most int) {
+	for _, bytes := range k.bufferBytes {
+		most = max(most, bytes(problem))
+	}
+	return most
+}
+
+// Grid returns the global size that the kernel is launched with for a problem.
+func (k *Kernel) Grid(problem tune.Size) tune.Size {
+	for axis, each := range k.perWorkItem {
+		if each > 1 {
+			problem[axis] = (problem[axis] + each - 1) / each
+		}
+	}
+	return problem.RoundUp(k.padding)
 }
 
 const (
@@ -53,7 +80,7 @@ const (
 	maxTable = 1 << 16
 )
 
-// A family is a kind of kernel. Its body leaves a result in s.
+// A family is a kind of kernel. The body of a textbook's leaves a result in s.
 type family struct {
 	name string
 	// shares is how often it is drawn among kernels of 1, 2 and 3 dimensions.
@@ -61,7 +88,7 @@ type family struct {
 	body   func(*builder)
 }
 
-var families = []family{
+var textbookFamilies = []family{
 	{"map", [3]int{10, 12, 12}, (*builder).pointwise},
 	{"stencil", [3]int{7, 20, 16}, (*builder).stencil},
 	{"channels", [3]int{4, 5, 2}, (*builder).channels},
@@ -80,10 +107,35 @@ var families = []family{
 	{"reduce", [3]int{6, 3, 1}, (*builder).reduce},
 }
 
+var libraryFamilies = []family{
+	{"pixels", [3]int{0, 30}, (*builder).pixels},
+	{"blocks", [3]int{0, 7}, (*builder).blocks},
+	{"window", [3]int{0, 14}, (*builder).window},
+	{"geometry", [3]int{0, 12}, (*builder).geometry},
+	{"history", [3]int{0, 5}, (*builder).history},
+	{"sampled", [3]int{0, 12}, (*builder).sampled},
+	{"accumulates", [3]int{0, 10}, (*builder).accumulates},
+	{"updates", [3]int{0, 9}, (*builder).updates},
+	{"walks", [3]int{3}, (*builder).walks},
+	{"fields", [3]int{2}, (*builder).fields},
+}
+
 // Generate returns the kernel with the given number, which is its seed.
 func Generate(number int) *Kernel {
 	g := &builder{random: rand.New(rand.NewPCG(uint64(number), 0x74756e65))}
-	g.Dims = pick(g, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3)
+	if number%2 == 0 {
+		g.Dims = pick(g, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3)
+		g.writeTextbook(g.drawFamily(textbookFamilies, number))
+	} else {
+		g.Dims = pick(g, 1, 2, 2, 2, 2)
+		g.writeLibrary(g.drawFamily(libraryFamilies, number))
+	}
+	g.Source = fmt.Sprintf("%s%s {\n%s}\n", g.pragma, g.signature(), g.text.String())
+	return &g.Kernel
+}
+
+// drawFamily names the kernel, and returns its family's body.
+func (g *builder) drawFamily(families []family, number int) func(*builder) {
 	var lots []family
 	for _, f := range families {
 		for range f.shares[g.Dims-1] {
@@ -92,6 +144,5 @@ func Generate(number int) *Kernel {
 	}
 	f := pick(g, lots...)
 	g.Family, g.Name = f.name, fmt.Sprintf("synthetic_%s_%d", f.name, number)
-	g.Source = g.assemble(f.body)
-	return &g.Kernel
+	return f.body
 }

@@ -2,6 +2,7 @@ package synth
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"os"
 	"os/exec"
@@ -16,7 +17,7 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-var simulated = flag.Int("simulated", 30, "how many kernels to run under Oclgrind")
+var simulated = flag.Int("simulated", 50, "how many kernels to run under Oclgrind")
 
 func TestKernelsAreSeededAndVaried(t *testing.T) {
 	bodies, kinds := map[string]bool{}, map[string]bool{}
@@ -60,11 +61,10 @@ func TestKernelsStayInsideTheirBuffers(t *testing.T) {
 	for number := range *simulated {
 		k := Generate(number)
 		grid, local := []tune.Size{{77}, {9, 13}, {8, 9, 8}}[k.Dims-1], []tune.Size{{24}, {6, 4}, {3, 2, 5}}[k.Dims-1]
-		noise := make([]float32, k.BufferBytes(grid)/4)
-		for i := range noise {
-			noise[i] = float32(i*37%100) / 99.01
+		m, bytes := memory{imageSize: grid}, k.BufferBytes(grid)+4
+		if err := errors.Join(m.allocate(cl, bytes, bytes), m.allocateImages(cl, k)); err != nil {
+			t.Fatal(err)
 		}
-		buffers := []*opencl.Buffer[float32]{must(opencl.BufferOf(cl, noise)), must(opencl.BufferOf(cl, noise)), must(opencl.BufferOf(cl, noise))}
 		program, err := cl.Build(k.Source, "")
 		if err != nil {
 			t.Errorf("%v\n%s", err, k.Source)
@@ -74,15 +74,13 @@ func TestKernelsStayInsideTheirBuffers(t *testing.T) {
 		if k.TileBytes != nil {
 			timer.Before = func(local tune.Size) error { return timer.Kernel.SetLocal(7, k.TileBytes(local)) }
 		}
-		if err := setArgs(timer.Kernel, k, grid, buffers); err != nil {
+		if err := m.bind(timer.Kernel, k, grid); err != nil {
 			t.Fatal(err)
 		}
-		if times, err := timer.Round(context.Background(), grid, []tune.Size{local}); err != nil || times[0] == 0 {
+		if times, err := timer.Round(context.Background(), k.Grid(grid), []tune.Size{local}); err != nil || times[0] == 0 {
 			t.Errorf("%s took %v: %v", k.Name, times, err)
 		}
-		for _, buffer := range buffers {
-			buffer.Release()
-		}
+		m.release()
 	}
 }
 
@@ -90,7 +88,7 @@ func TestSweepTimesEverySizeOnEveryGrid(t *testing.T) {
 	bench := must(NewBench(cltest.Device(t)))
 	defer bench.Close()
 	bench.sizes, bench.grids, bench.manyBits = 5, 2, 15
-	sweep := must(bench.Sweep(context.Background(), Generate(1)))
+	sweep := must(bench.Sweep(context.Background(), Generate(2)))
 	results := sweep.Results()
 	if len(results) != 2 {
 		t.Fatalf("got %d results", len(results))

@@ -14,11 +14,12 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// A Kernel is one kernel's profiles on one device.
+// A Kernel is one kernel's profiles on one device, for launches whose arguments give alike features.
 type Kernel struct {
 	Name, Family string
 	Device       tune.Device
-	Features     map[string]float64
+	Features     map[string]float64 // with the launches' arguments
+	Guessed      map[string]float64 // without them
 	Profiles     []Profile
 }
 
@@ -47,10 +48,15 @@ func Prepare(sweeps []corpus.Sweep) []*Kernel {
 	shared := map[key]*[]sizenet.Term{}
 	var kernels []*Kernel
 	for _, sweep := range sweeps {
-		k := &Kernel{Name: sweep.Kernel.Name, Family: sweep.Family, Device: sweep.Device, Features: clc.Analyze(sweep.Kernel).Features}
+		guessed, first := clc.Analyze(sweep.Kernel).Features, len(kernels)
 		for _, grid := range sweep.Grids {
+			launch := tune.Launch{Dataset: tune.Grid(grid.Extents.Slice()...), Args: grid.Args}
+			k := &Kernel{
+				Name: sweep.Kernel.Name, Family: sweep.Family, Device: sweep.Device,
+				Features: clc.AnalyzeLaunch(sweep.Kernel, launch).Features, Guessed: guessed,
+			}
 			p := Profile{Grid: grid.Extents, inputs: sizenet.GridInputs(grid.Extents, k.Device.ComputeUnits)}
-			launch := sizenet.LaunchOf(p.Grid, k.Device.ComputeUnits)
+			onDevice := sizenet.LaunchOf(p.Grid, k.Device.ComputeUnits)
 			best := float32(math.Inf(1))
 			for i, elapsed := range grid.Times {
 				if elapsed <= 0 {
@@ -65,22 +71,40 @@ func Prepare(sweeps []corpus.Sweep) []*Kernel {
 					shared[at] = new(sizenet.Terms(nil, at.size, at.driver))
 				}
 				group := sizenet.GroupOf(at.size)
-				launch.Waste(&group, &point.waste)
+				onDevice.Waste(&group, &point.waste)
 				point.items, point.terms, best = at.size.Items(), shared[at], min(best, point.Log)
 				p.Points = append(p.Points, point)
 			}
 			for i := range p.Points {
 				p.Points[i].Log -= best
 			}
-			if len(p.Points) > 1 {
-				k.Profiles = append(k.Profiles, p)
+			if len(p.Points) < 2 {
+				continue
 			}
-		}
-		if len(k.Profiles) > 0 {
-			kernels = append(kernels, k)
+			if same := slices.IndexFunc(kernels[first:], k.isLike); same >= 0 {
+				k = kernels[first+same]
+			} else {
+				kernels = append(kernels, k)
+			}
+			k.Profiles = append(k.Profiles, p)
 		}
 	}
 	return kernels
+}
+
+// isLike reports whether two launches can share one pass through the kernel's
+// layers, which saves a fit most of its time.
+func (k *Kernel) isLike(other *Kernel) bool {
+	const margin, ratio = 0.5, 1.6
+	within := func(a, b map[string]float64) bool {
+		for name, value := range a {
+			if value+margin > ratio*(b[name]+margin) {
+				return false
+			}
+		}
+		return true
+	}
+	return within(k.Features, other.Features) && within(other.Features, k.Features)
 }
 
 func (k *Kernel) describe(d tune.Device, features map[string]float64) map[string]float64 {
@@ -89,13 +113,15 @@ func (k *Kernel) describe(d tune.Device, features map[string]float64) map[string
 
 // Inputs returns each input that varies among the kernels, with its spread.
 func Inputs(kernels []*Kernel) []sizenet.Input {
-	columns := map[string][]float64{sizenet.Unknown: make([]float64, len(kernels))}
-	for row, k := range kernels {
-		for name, value := range k.describe(k.Device, k.Features) {
-			if columns[name] == nil {
-				columns[name] = make([]float64, len(kernels))
+	columns := map[string][]float64{sizenet.Unknown: make([]float64, 2*len(kernels))}
+	for i, k := range kernels {
+		for j, features := range []map[string]float64{k.Features, k.Guessed} {
+			for name, value := range k.describe(k.Device, features) {
+				if columns[name] == nil {
+					columns[name] = make([]float64, 2*len(kernels))
+				}
+				columns[name][2*i+j] = value
 			}
-			columns[name][row] = value
 		}
 	}
 	var inputs []sizenet.Input

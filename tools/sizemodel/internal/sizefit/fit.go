@@ -46,6 +46,11 @@ type fitting struct {
 
 type shapeSlope struct{ shape, slope sizenet.Shape }
 
+// viewShares says how often a kernel is shown with its arguments, on its device and
+// on a sibling; likewise with guessed arguments; and without source, which teaches
+// the best size for an average kernel.
+var viewShares = [...]float64{0.46, 0.2, 0.2, 0.1, 0.04}
+
 // Fit returns a network without [sizenet.Errors]. The same arguments give the
 // same network.
 func Fit(kernels []*Kernel, o Options) *sizenet.Network {
@@ -53,12 +58,13 @@ func Fit(kernels []*Kernel, o Options) *sizenet.Network {
 	inputs := Inputs(kernels)
 	f.net, f.slopes = newNetwork(inputs, o.Widths), newNetwork(inputs, o.Widths)
 	f.randomise()
-	// Each kernel as it is; on a sibling device; and without source, which
-	// teaches the best size for an average kernel.
-	variants := make([][3][]float32, len(kernels))
+	views := make([][len(viewShares)][]float32, len(kernels))
 	for i, k := range kernels {
-		variants[i] = [3][]float32{
-			f.net.Scale(k.describe(k.Device, k.Features)), f.net.Scale(k.describe(tune.Device{}, k.Features)), f.net.Scale(k.describe(k.Device, nil)),
+		for j, inputs := range [len(viewShares)]map[string]float64{
+			k.describe(k.Device, k.Features), k.describe(tune.Device{}, k.Features),
+			k.describe(k.Device, k.Guessed), k.describe(tune.Device{}, k.Guessed), k.describe(k.Device, nil),
+		} {
+			views[i][j] = f.net.Scale(inputs)
 		}
 	}
 	optimiser := newAdam(layers(f.net), layers(f.slopes))
@@ -66,19 +72,18 @@ func Fit(kernels []*Kernel, o Options) *sizenet.Network {
 	for range o.Epochs {
 		for batch := range slices.Chunk(f.random.Perm(len(kernels)), o.Batch) {
 			for _, i := range batch {
-				variant := 0
-				if lot := f.random.Float64(); lot < 0.04 {
-					variant = 2
-				} else if lot < 0.2 {
-					variant = 1
+				view := 0
+				for lot := f.random.Float64(); lot >= viewShares[view] && view < len(viewShares)-1; view++ {
+					lot -= viewShares[view]
 				}
-				f.learnKernel(kernels[i], variants[i][variant])
+				f.learnKernel(kernels[i], views[i][view])
 			}
 			f.learnTable()
 			done := float32(optimiser.steps+1) / float32(steps)
 			optimiser.step(o.Rate*min(done/0.03, 1.01-done), o.Decay)
 		}
 	}
+	addExamples(f.net, kernels)
 	return f.net
 }
 

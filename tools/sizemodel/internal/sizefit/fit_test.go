@@ -22,21 +22,33 @@ func readCorpus(t *testing.T, name string) []corpus.Sweep {
 }
 
 func TestBuiltinModel(t *testing.T) {
-	kernels := Prepare(readCorpus(t, "h200.jsonl.zst"))
+	var sample []corpus.Sweep
+	for i, sweep := range slices.Concat(readCorpus(t, "h200.jsonl.zst"), readCorpus(t, "h200-library.jsonl.zst")) {
+		if i%7 == 0 {
+			sample = append(sample, sweep)
+		}
+	}
+	kernels := Prepare(sample)
 
-	t.Run("was fitted to the features that clc gives now", func(t *testing.T) {
+	t.Run("fits the features that clc gives now", func(t *testing.T) {
 		const advice = "; run go generate ./internal/sizenet"
-		stored := sizenet.Builtin(sizenet.NVIDIA).Inputs
+		network := sizenet.Builtin(sizenet.NVIDIA)
 		for _, now := range Inputs(kernels) {
-			i := slices.IndexFunc(stored, func(in sizenet.Input) bool { return in.Name == now.Name })
-			if i < 0 {
+			if !slices.ContainsFunc(network.Inputs, func(in sizenet.Input) bool { return in.Name == now.Name }) {
 				t.Errorf("the model lacks %s"+advice, now.Name)
-			} else if math.Abs(float64(now.Mean-stored[i].Mean)) > 0.01*float64(now.Spread) {
-				t.Errorf("%s has the mean %v over the corpus, and had %v"+advice, now.Name, now.Mean, stored[i].Mean)
 			}
 		}
-		if now := len(Inputs(kernels)); now < len(stored) {
-			t.Errorf("the model has %d inputs, and clc gives %d"+advice, len(stored), now)
+		var regret, profiles float64
+		for _, k := range kernels {
+			for i, predicted := range Predict(network, k) {
+				regret, profiles = regret+k.Profiles[i].Regret(predicted), profiles+1
+			}
+			if network.Novelty(k.describe(k.Device, k.Features)) > 0 {
+				t.Errorf("%s is strange to the model"+advice, k.Name)
+			}
+		}
+		if percent := 100 * math.Exp(-regret/profiles); percent < 95 {
+			t.Errorf("the model gets %.1f%% on its own corpus"+advice, percent)
 		}
 	})
 
@@ -51,7 +63,7 @@ func TestBuiltinModel(t *testing.T) {
 	t.Run("a short fit repeats itself and beats knowing nothing of the kernel", func(t *testing.T) {
 		o := Defaults()
 		o.Epochs, o.Widths = 8, []int{32}
-		seen, unseen := kernels[:600], kernels[600:900]
+		seen, unseen := kernels[:400], kernels[400:560]
 		n := Fit(seen, o)
 		if o.Epochs = 1; !bytes.Equal(Fit(seen[:40], o).Encode(), Fit(seen[:40], o).Encode()) {
 			t.Error("two fits differ")
