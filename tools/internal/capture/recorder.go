@@ -68,6 +68,7 @@ type Kernel struct {
 	launches  int
 	shapes    []*kind // nil once there are too many
 	ranges    []*kind
+	latest    []*kind // of the last launch
 	saves     []*save
 }
 
@@ -199,12 +200,14 @@ func (r *Recorder) Launch(k *Kernel, l *Seen) *Request {
 		return nil
 	}
 	s := shapeOf(l)
-	isFirst, isLater := kindIn(&k.ranges, s.inRange()).add(l, k.Params)
+	k.latest = append(k.latest[:0], kindIn(&k.ranges, s.inRange()))
+	isFirst, isLater := k.latest[0].add(l, k.Params)
 	if len(k.shapes) == mostShapes && !slices.ContainsFunc(k.shapes, func(known *kind) bool { return known.shape == s }) {
 		k.shapes = nil
 	}
 	if k.shapes != nil {
-		isFirst, isLater = kindIn(&k.shapes, s).add(l, k.Params)
+		k.latest = append(k.latest, kindIn(&k.shapes, s))
+		isFirst, isLater = k.latest[1].add(l, k.Params)
 	}
 	isLargest := !slices.ContainsFunc(k.saves, func(other *save) bool { return other.shape.grid.Items() >= l.Grid.Items() })
 	// Half of the limit is kept for kernels that are yet to come.
@@ -218,6 +221,14 @@ func (r *Recorder) Launch(k *Kernel, l *Seen) *Request {
 	}
 	k.saves = append(k.saves, saved)
 	return request
+}
+
+// Repeat is told of a launch that is just like the last.
+func (k *Kernel) Repeat() {
+	k.launches++
+	for _, kind := range k.latest {
+		kind.Launches++
+	}
 }
 
 func kindIn(kinds *[]*kind, s shape) *kind {

@@ -48,6 +48,10 @@ func (t *Capturing) handle(p *process, m *message) []uint64 {
 		if k := t.kernelAt(p, m.word()); k != nil {
 			return requestReply(t.recorder.Launch(k, readSeen(m)))
 		}
+	case sayRepeated:
+		if k := t.kernelAt(p, m.word()); k != nil {
+			k.Repeat()
+		}
 	case sayCommand:
 		c := m.command()
 		if k, elapsed := t.kernelAt(p, c.site), c.elapsed(); k != nil && tune.Plausible(elapsed) {

@@ -47,6 +47,7 @@ const (
 	sayCommand              // name, site, device, queue, host's time, queued, start, end, failed, bytes, local memory, global size, local size, argument...
 	sayBuild                // name, start, end, failed
 	sayGoodbye              // commands that have not ended
+	sayRepeated             // site whose launch is just like that of its last askCapture
 )
 
 // The notices that go by mail. A lease is a size, a count, and (size, launches before it)...

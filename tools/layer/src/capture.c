@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "lock.h"
+#include "mail.h"
 #include "memory.h"
 #include "wire.h"
 
@@ -14,7 +15,8 @@
 struct signature {
     struct entry entry;
     uint64_t site;
-    char *roles; /* NULL if its launches are not wanted */
+    char *roles;     /* NULL if its launches are not wanted */
+    uint64_t latest; /* the hash of the launch that was last asked about */
 };
 
 static struct table signatures;
@@ -34,8 +36,31 @@ static const char *roles_of(const struct site *site) {
     pthread_mutex_lock(&state_lock);
     signature->site = site->number;
     signature->roles = roles;
+    signature->latest = 0;
     pthread_mutex_unlock(&state_lock);
     return roles;
+}
+
+/* Tells of a launch by mail if it is just like the site's last, and reports whether it did. That spares the wait for a
+ * reply. */
+static bool tell_repeated(const struct launch *l, const struct arguments *arguments, const struct site *site) {
+    const struct size sizes[] = {grid_of(l), own_size_of(l), size_of(l->dims, l->offset)};
+    uint64_t hash = 1;
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        for (size_t dim = 0; dim < COUNT(sizes[i].extent); dim++)
+            hash = mix(hash, sizes[i].extent[dim]);
+    for (size_t i = 0; i < arguments->count; i++) {
+        const struct argument *argument = &arguments->at[i];
+        const unsigned char *bytes = argument_bytes(argument);
+        for (size_t at = 0; argument->kind == ARGUMENT_BYTES && at < argument->size; at++)
+            hash = mix(hash, bytes[at]);
+    }
+    pthread_mutex_lock(&state_lock);
+    struct signature *signature = table_find(&signatures, site);
+    bool told = signature->latest == hash && MAIL(SAY_REPEATED, site->number);
+    signature->latest = hash;
+    pthread_mutex_unlock(&state_lock);
+    return told;
 }
 
 /* An argument as ASK_CAPTURE tells of it. */
@@ -121,7 +146,28 @@ static struct reply ask(const struct launch *l, uint64_t site, const struct argu
     return wire_ask_long();
 }
 
-/* Reads go straight into mapped files, so they are saved however the process ends. */
+/* Once a program has a user event, any command may wait for something that the
+ * program does later, so a capture must not wait for the device. */
+static _Atomic bool has_user_events;
+
+cl_event CL_API_CALL hook_clCreateUserEvent(cl_context context, cl_int *error) {
+    has_user_events = true;
+    return next.clCreateUserEvent(context, error);
+}
+
+static bool write_file(const char *path, const char *data, size_t bytes, size_t offset) {
+    int file = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+    ssize_t written = 1;
+    for (; file >= 0 && bytes > 0 && written > 0; bytes -= (size_t)written) {
+        if ((written = pwrite(file, data, bytes, (off_t)offset)) < 0)
+            break;
+        data += written;
+        offset += (size_t)written;
+    }
+    return file >= 0 && close(file) == 0 && bytes == 0;
+}
+
+/* A read that is not waited for goes straight into a mapped file, so it is saved however the process ends. */
 struct mapping {
     char *start;
     size_t length;
@@ -171,23 +217,33 @@ static bool extend(struct chain *chain, cl_int status, const cl_event *event) {
     return true;
 }
 
-/* Reads a buffer, or an image with the given region, into a file. */
+/* Reads a buffer, or an image with the given region. */
+static bool read_memory(struct chain *chain, cl_mem memory, const size_t *region, size_t bytes, cl_bool wait,
+                        void *to) {
+    cl_command_queue queue = chain->launch->queue;
+    cl_event event;
+    cl_int status =
+        region ? next.clEnqueueReadImage(queue, memory, wait, (size_t[3]){0}, region, 0, 0, to, AFTER(chain, &event))
+               : next.clEnqueueReadBuffer(queue, memory, wait, 0, bytes, to, AFTER(chain, &event));
+    return extend(chain, status, &event);
+}
+
 static bool read_into(struct chain *chain, cl_mem memory, const size_t *region, size_t bytes, const char *path,
                       size_t offset) {
+    if (!has_user_events) {
+        char *data = malloc(bytes);
+        bool saved =
+            data && read_memory(chain, memory, region, bytes, CL_TRUE, data) && write_file(path, data, bytes, offset);
+        free(data);
+        return saved;
+    }
     struct mapping *mapping = map_file(path, offset + bytes);
-    if (!mapping)
-        return false;
-    cl_command_queue queue = chain->launch->queue;
-    char *to = mapping->start + offset;
-    cl_event event;
-    cl_int status = region ? next.clEnqueueReadImage(queue, memory, CL_FALSE, (size_t[3]){0}, region, 0, 0, to,
-                                                     AFTER(chain, &event))
-                           : next.clEnqueueReadBuffer(queue, memory, CL_FALSE, 0, bytes, to, AFTER(chain, &event));
-    if (status == CL_SUCCESS)
-        next.clSetEventCallback(event, CL_COMPLETE, unmap, mapping); /* if that fails, the file stays mapped */
-    else
-        unmap(NULL, status, mapping);
-    return extend(chain, status, &event);
+    bool queued = mapping && read_memory(chain, memory, region, bytes, CL_FALSE, mapping->start + offset);
+    if (queued)
+        next.clSetEventCallback(chain->last, CL_COMPLETE, unmap, mapping); /* if that fails, the file stays mapped */
+    else if (mapping)
+        unmap(NULL, 0, mapping);
+    return queued;
 }
 
 static bool save_memory(struct chain *chain, const struct passed *passed, const char *path, size_t offset) {
@@ -242,7 +298,7 @@ static cl_event save(const struct launch *l, struct reply *request, const struct
 
 cl_event capture_launch(const struct launch *l, const struct kernel *kernel, const struct site *site) {
     const char *roles = roles_of(site);
-    if (!roles)
+    if (!roles || tell_repeated(l, &kernel->arguments, site))
         return NULL;
     int error = errno;
     /* With another number of arguments, the roles are not to be trusted. */

@@ -56,6 +56,9 @@ typedef void(CL_CALLBACK *build_callback)(cl_program, void *);
        cl_int *error), \
       (context, num_devices, device_list, options, num_input_programs, input_programs, notify, user_data, \
        error)) \
+    X(cl_event, clCreateUserEvent, \
+      (cl_context context, cl_int *error), \
+      (context, error)) \
     X(cl_int, clRetainContext, \
       (cl_context context), \
       (context)) \

@@ -30,6 +30,7 @@ enum message {
     SAY_COMMAND,
     SAY_BUILD,
     SAY_GOODBYE,
+    SAY_REPEATED,
 
     /* Notices, which come by mail. */
     NOTICE_SITE = 64,
