@@ -34,8 +34,13 @@ func fitCommand() *cobra.Command {
 		var group errgroup.Group
 		for class, kernels := range classes {
 			group.Go(func() error {
-				network := sizefit.Fit(kernels, *options)
-				brief := *options
+				options := *options
+				if class != sizenet.NVIDIA {
+					// A CPU's corpus is small and its timings are noisy, so a long fit learns the noise.
+					options.Epochs = max(options.Epochs*5/12, 1)
+				}
+				network := sizefit.Fit(kernels, options)
+				brief := options
 				brief.Epochs = max(brief.Epochs/4, 1) // only the errors of these fits are kept
 				sizefit.AddErrors(network, kernels, sizefit.HeldOut(kernels, 3, false, brief))
 				data := network.Encode()
@@ -54,7 +59,7 @@ func fitCommand() *cobra.Command {
 func optionFlags(command *cobra.Command) *sizefit.Options {
 	o, flags := sizefit.Defaults(), command.Flags()
 	flags.IntSliceVar(&o.Widths, "widths", o.Widths, "the widths of the kernel's hidden layers")
-	flags.IntVar(&o.Epochs, "epochs", o.Epochs, "passes over the corpus")
+	flags.IntVar(&o.Epochs, "epochs", o.Epochs, "passes over the corpus; fit gives a CPU's 5 in 12 of them")
 	flags.IntVar(&o.Batch, "batch", o.Batch, "kernels in a step")
 	flags.Uint64Var(&o.Seed, "seed", o.Seed, "the seed")
 	flags.Float32Var(&o.Rate, "rate", o.Rate, "the learning rate")
