@@ -20,7 +20,7 @@ type region struct {
 func regionOf(handle uintptr) (region, error) {
 	q := queryOf(clGetMemObjectInfo, handle)
 	r := region{space: handle, bytes: scalar[uintptr](&q, memSize)}
-	for parent := scalar[uintptr](&q, memAssociated); parent != 0; parent = scalar[uintptr](&q, memAssociated) {
+	for parent := scalar[uintptr](&q, memAssociated); parent != 0 && parent != r.space; parent = scalar[uintptr](&q, memAssociated) {
 		isImage := scalar[uint32](&q, memType) != memObjectBuffer
 		r.space, r.start, q.objects[0] = parent, r.start+scalar[uintptr](&q, memOffset), parent
 		if isImage { // its rows may lie apart, so it stands for all of the object that it was made from

@@ -5,14 +5,14 @@
 
 bool memory_locate(cl_mem memory, struct region *region) {
     size_t bytes, start = 0;
-    cl_mem parent;
+    cl_mem parent = NULL;
     cl_mem_flags flags;
     void *host = NULL;
     if (!MEMORY_INFO(memory, CL_MEM_SIZE, bytes) || !MEMORY_INFO(memory, CL_MEM_ASSOCIATED_MEMOBJECT, parent))
         return false;
-    while (parent) {
+    while (parent && parent != memory) {
         cl_mem_object_type type;
-        size_t offset;
+        size_t offset = 0;
         if (!MEMORY_INFO(memory, CL_MEM_TYPE, type) || !MEMORY_INFO(memory, CL_MEM_OFFSET, offset))
             return false;
         start += offset;
