@@ -11,6 +11,9 @@ import (
 func pairsProperty(p *AllPairs[uint32, uint8, uint32]) func(*rapid.T, *Runtime) {
 	return func(t *rapid.T, rt *Runtime) {
 		rows, depth, columns := drawExtent(t, "rows", 140), drawExtent(t, "depth", 40), drawExtent(t, "columns", 270)
+		if rapid.Bool().Draw(t, "aligned") { // the staged kernel has a loop of its own for these
+			depth, columns = 12+depth&^3, columns&^3
+		}
 		xs, ys := drawValues[uint32](t, rows*depth), drawValues[uint8](t, depth*columns)
 		x := drawContainer(t, rt, shape{rows, depth, true}, xs).(*Matrix[uint32])
 		y := drawContainer(t, rt, shape{depth, columns, true}, ys).(*Matrix[uint8])

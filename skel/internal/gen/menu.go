@@ -31,14 +31,18 @@ func (s *Spec) gpuMenu(d tune.Device) menu {
 		return menu{[]Config{
 			{Vector: min(wide, 8), Items: 4, Staging: Private},
 			{Vector: 1, Items: 8, Staging: Local},
-			{Vector: 2, Items: 8, Staging: Private}, // for rows that are not aligned
+			{Vector: 2, Items: 8, Staging: Private}, // for unaligned rows where the first form cannot lean
 			{Vector: 1, Items: 4},
 			one,
 		}, []group{{32, 4}, {64, 2}}}
 	case s.Kind == AllPairs:
 		return menu{[]Config{one, {Vector: 4, Items: 2}}, []group{{32, 8}, {16, 16}, {16, 4}}}
 	}
-	return menu{[]Config{{Vector: 8, Items: 8, Staging: Local}, {Vector: 4, Items: 4, Staging: Local}, {Vector: 4, Items: 4}}, []group{{16, 16}, {16, 8}}}
+	forms := []Config{{Vector: 8, Items: 8, Staging: Local}, {Vector: 4, Items: 4, Staging: Local}, {Vector: 4, Items: 4}}
+	if s.Out.Bytes <= 4 { // or the results would not fit the registers
+		forms = append([]Config{{Vector: 8, Items: 16, Staging: Local}}, forms...)
+	}
+	return menu{forms, []group{{16, 8}, {16, 16}}}
 }
 
 // cpuMenu is ordered by sweeps of PoCL. A group is one thread's loop there, and

@@ -23,5 +23,6 @@
 #define PACK_4(a, i) PACK_2(a, i), PACK_2(a, i + 2)
 #define PACK_8(a, i) PACK_4(a, i), PACK_4(a, i + 4)
 #define PACK_16(a, i) PACK_8(a, i), PACK_8(a, i + 8)
-#define LOAD(T, n, lanes, from) { WIDE(T, n) wide = *(__global const WIDE(T, n) *)(from); JOIN(UNPACK_, n)(lanes, 0, wide); }
+#define LOAD_IN(space, T, n, lanes, from) { WIDE(T, n) wide = *(space const WIDE(T, n) *)(from); JOIN(UNPACK_, n)(lanes, 0, wide); }
+#define LOAD(T, n, lanes, from) LOAD_IN(__global, T, n, lanes, from)
 #define STORE(T, n, to, lanes) { *(__global WIDE(T, n) *)(to) = (WIDE(T, n))(JOIN(PACK_, n)(lanes, 0)); }
