@@ -65,24 +65,26 @@ func (ch *chooser) run(c *call, j job, launch func(array.Layout) error) error {
 	if err != nil {
 		return err
 	}
-	defer func() { clear(ch.contents) }() // they must not outlive their containers
 	chain := ch.describeInputs(c, j)
 	described := cltune.Call{Dataset: j.dataset, Inputs: ch.inputs, Result: j.out.array.Bytes(), Chain: chain, Following: j.following}
 	_, err = task.Run(described, func(device int) error {
 		err := launch(array.Whole(j.shape.units(), ch.devices[device]))
+		if err == nil {
+			return nil
+		}
 		if _, isMistake := errors.AsType[*gen.Mistake](err); isMistake {
 			return fmt.Errorf("%w: %w", tune.Compile, err) // another device may have what the function needs
 		}
 		return err
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		for _, input := range ch.contents {
+			input.chain = chain
+		}
+		j.out.chain = chain
 	}
-	for _, input := range ch.contents {
-		input.chain = chain
-	}
-	j.out.chain = chain
-	return nil
+	clear(ch.contents) // they must not outlive their containers
+	return err
 }
 
 func (ch *chooser) task(spec *gen.Spec) (*task, error) {

@@ -46,8 +46,9 @@ func unlikeDevices(tb testing.TB) []*opencl.Device {
 }
 
 const (
-	chainCalls   = 16
-	productDepth = 16
+	leastElements, large = 100, 1e7
+	chainCalls           = 16
+	productDepth         = 16
 )
 
 // A mappedSkeleton makes a call from x to dst. Y is its second input, if it has one.
@@ -158,6 +159,12 @@ func (r *mappingRig) place(c mappingCase, d Distribution) {
 			ok(r.tb, in.array.Write(array.Overwrite{Layout: layout}, func(int, *engine.Buffer) error { return nil })) // drops the host's copy
 		}
 	}
+	// A GPU takes 0.1 ms to turn from the other rig's context, which is no part of a case.
+	if device := r.rt.devices[gpu]; !device.InPlace {
+		word := must(device.Alloc(4))
+		ok(r.tb, device.Zero(word))
+		device.Free(word)
+	}
 	ok(r.tb, r.rt.wait())
 }
 
@@ -221,16 +228,24 @@ func timeCase(c mappingCase, frozen, learning *mappingRig) (times [len(mappingUn
 		},
 		func() time.Duration { return learning.time(c, Block()) },
 	}
-	for range settling {
+	if c.elements == leastElements { // it compiles
+		contenders[cpu]()
+		contenders[gpu]()
+	}
+	for run, start := 0, time.Now(); run < settling || run < 2*mostRounds && time.Since(start) < budget/4; run++ {
 		learning.time(c, Block())
 	}
 	var samples [len(contenders)][]time.Duration
 	for round, start := 0, time.Now(); round < 2 || round < mostRounds && time.Since(start) < budget; round++ {
-		if round == 1 && c.elements < 1e6 {
-			start = time.Now() // the first round may have compiled
+		if round == 1 && c.elements < large {
+			start = time.Now() // PoCL may have compiled again, for a larger grid
 		}
-		for i, run := range contenders {
-			if round > 0 && i <= gpu && times[i] > budget && times[i] > hopeless*times[1-i] {
+		for i := range contenders {
+			if round%2 == 1 { // a contender finds the device warm if it follows one that used it too
+				i = len(contenders) - 1 - i
+			}
+			run := contenders[i]
+			if round > 0 && c.elements >= large && i <= gpu && times[i] > budget && times[i] > hopeless*times[1-i] {
 				continue
 			}
 			if samples[i] = append(samples[i], run()); round > 0 && times[i] < budget/mostRounds {
@@ -259,7 +274,7 @@ func BenchmarkMapping(b *testing.B) {
 	var logs [len(mappingUnits)]float64
 	cases := 0
 	for b.Loop() {
-		for elements := 100; elements <= most; elements *= 10 {
+		for elements := leastElements; elements <= most; elements *= 10 {
 			for _, s := range mappedSkeletons() {
 				for _, rig := range []*mappingRig{frozen, learning} {
 					rig.prepare(s, elements)

@@ -17,6 +17,7 @@ type Model struct {
 	Kernel   Line // of a kernel, whose amount is [Model.Busy]
 
 	operationsPerNs, bytesPerNs float64
+	cacheBytes                  float64 // a CPU's
 }
 
 const microsecond = float64(time.Microsecond)
@@ -31,12 +32,13 @@ const (
 const (
 	gpuLanes         = 64 // AMD's compute unit; NVIDIA's has twice as many
 	gpuBytesPerCycle = 8  // for each compute unit; an H100 has 11
-	busBytesPerNs    = 10 // PCIe, from memory that is not pinned
+	busBytesPerNs    = 12 // PCIe, from memory that is not pinned; an H200 moves 10 to 15
 
 	cpuLanes           = 8  // what compilers get from vector units on average
 	coreBytesPerNs     = 12 // one core cannot fill the memory bus
 	socketBytesPerNs   = 80
 	hostCopyBytesPerNs = 8
+	cacheGain          = 2.5 // over memory, for data that fits the last cache
 )
 
 // Predict returns a device's model. An accelerator counts as a GPU.
@@ -53,17 +55,19 @@ func Predict(d tune.Device) Model {
 		}
 	}
 	cores := float64(cmp.Or(max(d.ComputeUnits, 0), typicalCPUCores))
-	// A driver with several cores wakes threads for each command. With one it need not.
-	wake := 15 * microsecond
+	// A driver wakes a thread on each core for each command, unless it has only
+	// one. These lines go through PoCL's times on 2 cores and on 16.
+	wake, each := (20+2*cores)*microsecond, (4+1.5*cores)*microsecond
 	if cores == 1 {
-		wake = microsecond
+		wake, each = microsecond, 5*microsecond
 	}
 	return Model{
-		Launch:          Line{wake, 5 * microsecond},
+		Launch:          Line{wake, each},
 		Transfer:        Line{wake, 1.0 / hostCopyBytesPerNs},
-		Kernel:          Line{wake / 2, 1},
+		Kernel:          Line{wake / 3, 1},
 		operationsPerNs: cores * cyclesPerNs * cpuLanes,
 		bytesPerNs:      min(cores*coreBytesPerNs, socketBytesPerNs),
+		cacheBytes:      float64(d.CacheBytes),
 	}
 }
 
@@ -79,7 +83,11 @@ func (w Work) Times(n float64) Work { return Work{w.Operations * n, w.Bytes * n}
 // Busy returns the nanoseconds that work keeps the device's arithmetic units or
 // its memory busy, whichever is longer.
 func (m *Model) Busy(w Work) float64 {
-	return max(w.Operations/m.operationsPerNs, w.Bytes/m.bytesPerNs)
+	rate := m.bytesPerNs
+	if w.Bytes <= m.cacheBytes {
+		rate *= cacheGain
+	}
+	return max(w.Operations/m.operationsPerNs, w.Bytes/rate)
 }
 
 // operationWeights are the simple operations that each counted feature is worth,

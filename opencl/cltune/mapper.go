@@ -24,6 +24,7 @@ type Mapper struct {
 	tuner   *lookup.Tuner
 	devices []*mappedDevice
 	burst   burst
+	call    Call // the latest, and its sums
 	last    Sums
 }
 
@@ -105,7 +106,7 @@ func (m *Mapper) Download(device, bytes int, chain *Chain, move func() error) er
 }
 
 func (m *Mapper) transfer(d *mappedDevice, o *overhead, bytes int, move func() error) error {
-	defer m.burst.transferred()
+	defer m.burst.transferred(bytes)
 	if d.running != nil || !o.wantsTiming(bytes) { // on a busy device, the time would include a kernel's
 		return move()
 	}

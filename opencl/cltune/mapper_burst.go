@@ -19,8 +19,10 @@ const (
 	// longestBurstKernel bounds the kernels of a burst. The noise in a longer one's
 	// time would hide the cost of launching it.
 	longestBurstKernel = 100 * time.Microsecond
-	// firstBursts are all timed, and later ones as rarely as transfers are.
-	firstBursts = 128
+	// The first bursts are all timed, and later ones often enough to outvote a disturbed start.
+	firstBursts, burstOneIn = 128, 7
+	// A driver may return from a larger upload while its end is still on the way.
+	largestBurstUpload = 64 << 10
 )
 
 // calling notes that a call begins, with a kernel that is expected to take the given time.
@@ -30,7 +32,7 @@ func (b *burst) calling(d *mappedDevice, kernel Term) {
 		b.device = nil
 	case d.running == nil:
 		*b = burst{}
-		if d.bursts++; d.bursts <= firstBursts || d.bursts%timeOneIn == 0 {
+		if d.bursts++; d.bursts <= firstBursts || d.bursts%burstOneIn == 0 {
 			*b = burst{device: d, start: time.Now(), kernels: kernel.Time}
 		}
 	case b.device == d:
@@ -54,9 +56,9 @@ func (b *burst) resume() {
 	}
 }
 
-// transferred leaves out the uploads of the first call. A later transfer spoils the burst.
-func (b *burst) transferred() {
-	if b.calls > 0 {
+// transferred leaves out small uploads of the first call. Any other transfer spoils the burst.
+func (b *burst) transferred(bytes int) {
+	if b.calls > 0 || bytes > largestBurstUpload {
 		b.device = nil
 	} else if b.device != nil {
 		b.start = time.Now()

@@ -122,7 +122,8 @@ type Call struct {
 	Following int
 }
 
-func (m *Mapper) checkCall(c *Call) error {
+func (t *Task) check(c *Call) error {
+	m := t.mapper
 	if c.Result < 0 || c.Following < 0 {
 		return fmt.Errorf("a call has a result of %d bytes and %d following calls; neither may be negative", c.Result, c.Following)
 	}
@@ -139,12 +140,15 @@ func (m *Mapper) checkCall(c *Call) error {
 			}
 		}
 	}
+	if t.latest != nil && c.Dataset == t.latest.on[0].launch.Dataset {
+		return nil
+	}
 	return c.Dataset.Validate()
 }
 
 // Explain returns the sums that [Task.Run] would choose by. It launches nothing.
 func (t *Task) Explain(call Call) (Sums, error) {
-	if err := t.mapper.checkCall(&call); err != nil {
+	if err := t.check(&call); err != nil {
 		return nil, err
 	}
 	w := t.weigh(&call, nil)
@@ -158,12 +162,14 @@ func (t *Task) Explain(call Call) (Sums, error) {
 // If run's error wraps an [opencl.Status] or a [tune.Failure], the next best device
 // gets the call, so run must then have left the inputs intact. Later calls of that
 // size or more avoid the device for a while. If all fail, the error is the first's.
+// Run must not be called from within run.
 func (t *Task) Run(call Call, run func(device int) error) (int, error) {
 	m := t.mapper
-	if err := m.checkCall(&call); err != nil {
+	m.call = call // so that it is not copied to the heap
+	if err := t.check(&m.call); err != nil {
 		return 0, err
 	}
-	w := t.weigh(&call, m.last)
+	w := t.weigh(&m.call, m.last)
 	m.last = w.sums
 	t.calls++
 	var first error

@@ -60,8 +60,14 @@ func (a *Array) OnHost() bool { return a.host != nil }
 
 // HeldBy reports whether a device holds all of the array.
 func (a *Array) HeldBy(device *engine.Device) bool {
-	whole := Part{device, Span{0, a.units}, Span{0, a.units}}
-	return slices.ContainsFunc(a.replicas, func(r *replica) bool { return slices.Contains(r.layout, whole) })
+	for _, r := range a.replicas {
+		for i := range r.layout {
+			if part := &r.layout[i]; part.Device == device && part.Own.Len() == a.units {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Set replaces the contents. It takes over host, which is nil for zeros.
