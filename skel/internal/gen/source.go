@@ -13,7 +13,7 @@ var files embed.FS
 
 // parts gives the files under cl/ that make up each skeleton, after common.cl.
 var parts = map[Kind][]string{
-	Map: {"map"}, Zip: {"map"}, Reduce: {"fold"}, Scan: {"fold", "scan"}, MapOverlap: {"stencil"}, Stencil: {"stencil"},
+	Map: {"map"}, Zip: {"map"}, Reduce: {"reduce"}, Scan: {"reduce", "scan"}, MapOverlap: {"stencil"}, Stencil: {"stencil"},
 	AllPairs: {"row", "pairs"}, ZipReduce: {"row", "zipreduce"},
 }
 

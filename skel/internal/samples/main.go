@@ -61,19 +61,19 @@ func main() {
 	add(gen.Spec{Kind: gen.Map, Function: "2*x + 1"}, line, append([]arg{buffer(length), buffer(length)}, position...), form(64, 1, 4, 2, gen.Direct))
 	add(gen.Spec{Kind: gen.Zip, Function: "x * y", Y: in}, line, append([]arg{buffer(length), buffer(length), buffer(length)}, position...), form(64, 1, 1, 1, gen.Direct))
 
-	folds := []gen.Config{form(64, 1, 4, 4, gen.Local), form(64, 1, 4, 2, gen.Direct)}
-	add(gen.Spec{Kind: gen.Reduce, Function: "x + y"}, line, []arg{buffer(16), buffer(length), n, zero}, folds...)
-	lookBack := folds[0]
+	forms := []gen.Config{form(64, 1, 4, 4, gen.Local), form(64, 1, 4, 2, gen.Direct)}
+	add(gen.Spec{Kind: gen.Reduce, Function: "x + y"}, line, []arg{buffer(16), buffer(length), n, zero}, forms...)
+	lookBack := forms[0]
 	lookBack.LookBack = true
 	add(gen.Spec{Kind: gen.Scan, Function: "max(x, y)"}, line,
-		[]arg{buffer(length), buffer(length), n, zero, zero, scalar("int", 0), {Type: "ulong", Len: 16, Zeroed: true}}, append(folds, lookBack)...)
+		[]arg{buffer(length), buffer(length), n, zero, zero, scalar("int", 0), {Type: "ulong", Len: 16, Zeroed: true}}, append(forms, lookBack)...)
 
-	cells := buffer(rows * columns)
+	matrix := buffer(rows * columns)
 	add(gen.Spec{Kind: gen.Stencil, Function: "at(x,-1,0) + at(x,1,0) + at(x,0,-1) + at(x,0,1)", Borders: gen.Borders{North: 1, South: 1, West: 1, East: 1}, Edge: gen.Nearest}, grid,
-		[]arg{cells, cells, cells, zero, scalar("int", columns), scalar("int", rows), scalar("int", 0), scalar("int", 0), {Type: "int", Len: 3, Zeroed: true}},
+		[]arg{matrix, matrix, matrix, zero, scalar("int", columns), scalar("int", rows), scalar("int", 0), scalar("int", 0), {Type: "int", Len: 3, Zeroed: true}},
 		form(8, 4, 4, 2, gen.Private), form(32, 4, 1, 2, gen.Local), form(32, 4, 1, 2, gen.Direct))
 
-	pairs := []arg{cells, buffer(rows * depth), buffer(depth * columns), scalar("int", rows), scalar("int", columns), scalar("int", depth)}
+	pairs := []arg{matrix, buffer(rows * depth), buffer(depth * columns), scalar("int", rows), scalar("int", columns), scalar("int", depth)}
 	const product = "float f(Row x, Column y) { float s = 0; for (int k = 0; k < x.length; k++) s += at(x, k) * at(y, k); return s; }"
 	add(gen.Spec{Kind: gen.AllPairs, Function: product, Y: in}, grid, pairs, form(16, 4, 1, 1, gen.Direct))
 	add(gen.Spec{Kind: gen.ZipReduce, Function: "x * y", Combine: "x + y", Y: in}, grid, append(pairs, zero), form(8, 8, 4, 4, gen.Local), form(8, 4, 4, 4, gen.Direct))

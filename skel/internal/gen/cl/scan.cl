@@ -74,7 +74,7 @@ INLINE X skel_scan_lanes(__global X *out, size_t i, ulong n, const X *lanes, X p
     return total;
 }
 
-// start is the fold of everything before in. For two passes, shared holds the
+// start is the combination of everything before in. For two passes, shared holds the
 // carries, unless there is one tile. For one pass, it holds a word for each tile
 // and one more, all zero.
 __kernel void skel_scan(__global X *out, __global const X *in, ulong n, X identity, X start, int exclusive,
@@ -93,7 +93,7 @@ __kernel void skel_scan(__global X *out, __global const X *in, ulong n, X identi
     barrier(CLK_LOCAL_MEM_FENCE);
     const int tile = ticket;
     const size_t base = (size_t)tile * TILE;
-    const X total = skel_fold_tile(in, base, n, identity, kept, vectors, runs, rakes EXTRA_ARGS);
+    const X total = skel_reduce_tile(in, base, n, identity, kept, vectors, runs, rakes EXTRA_ARGS);
     skel_look_back(shared + 1, tile, total, identity, start, seen, &found, &done EXTRA_ARGS);
     const X carry = found;
 #else
@@ -102,7 +102,7 @@ __kernel void skel_scan(__global X *out, __global const X *in, ulong n, X identi
     const size_t base = tile * TILE;
     const X carry = n > TILE ? ((__global const X *)shared)[tile] : start;
 #if STAGED || LOCAL_X > 1
-    skel_fold_tile(in, base, n, identity, kept, vectors, runs, rakes EXTRA_ARGS);
+    skel_reduce_tile(in, base, n, identity, kept, vectors, runs, rakes EXTRA_ARGS);
     barrier(CLK_LOCAL_MEM_FENCE);
 #else
     runs[0] = rakes[0] = identity;

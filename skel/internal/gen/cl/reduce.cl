@@ -1,4 +1,4 @@
-// What Reduce and Scan share. A group folds one tile, and each work-item one run
+// What Reduce and Scan share. A group reduces one tile, and each work-item one run
 // of ITEMS vectors in it. Operands never change places, so the operator need
 // not commute.
 #define TILE (LOCAL_X * ITEMS * VECTOR)
@@ -22,7 +22,7 @@ INLINE void skel_load(X *lanes, __global const X *in, size_t i, ulong n, X ident
 }
 
 // A tree, so that a CPU can work on several pairs at once.
-INLINE X skel_fold_lanes(const X *lanes EXTRA_PARAMS) {
+INLINE X skel_reduce_lanes(const X *lanes EXTRA_PARAMS) {
     X node[2 * VECTOR];
     EACH(v, VECTOR)
         node[VECTOR + v] = lanes[v];
@@ -43,11 +43,11 @@ INLINE X skel_prefixes(__local X *values, int first, int count, X identity EXTRA
     return total;
 }
 
-// Folds the tile that starts at base, and returns its total to work-item 0. It
+// Reduces the tile that starts at base, and returns its total to work-item 0. It
 // leaves three levels of exclusive prefixes: of vectors in a run (if staged),
 // of runs in a rake, and of rakes in the tile. Staging lets neighbours read
 // neighbouring vectors, which stay in kept.
-INLINE X skel_fold_tile(__global const X *in, size_t base, ulong n, X identity, X kept[KEPT][VECTOR],
+INLINE X skel_reduce_tile(__global const X *in, size_t base, ulong n, X identity, X kept[KEPT][VECTOR],
                         __local X *vectors, __local X *runs, __local X *rakes EXTRA_PARAMS) {
     const int lid = get_local_id(0);
     X total = identity;
@@ -60,7 +60,7 @@ INLINE X skel_fold_tile(__global const X *in, size_t base, ulong n, X identity, 
             skel_load(kept[k], in, base + (k * LOCAL_X + lid) * VECTOR, n, identity);
     }
     EACH(k, ITEMS)
-        vectors[PAD(k * LOCAL_X + lid)] = skel_fold_lanes(kept[k] EXTRA_ARGS);
+        vectors[PAD(k * LOCAL_X + lid)] = skel_reduce_lanes(kept[k] EXTRA_ARGS);
     barrier(CLK_LOCAL_MEM_FENCE);
     total = skel_prefixes(vectors, lid * ITEMS, ITEMS, identity EXTRA_ARGS);
 #else
@@ -68,7 +68,7 @@ INLINE X skel_fold_tile(__global const X *in, size_t base, ulong n, X identity, 
     if (base + TILE <= n) {
         for (int k = 0; k < ITEMS; k++) {
             LOAD(X, VECTOR, kept[0], in + first + k * VECTOR)
-            total = OP(total, skel_fold_lanes(kept[0] EXTRA_ARGS));
+            total = OP(total, skel_reduce_lanes(kept[0] EXTRA_ARGS));
         }
     } else {
         for (size_t i = first; i < first + ITEMS * VECTOR && i < n; i++)
@@ -89,7 +89,7 @@ INLINE X skel_fold_tile(__global const X *in, size_t base, ulong n, X identity, 
 __kernel void skel_reduce(__global X *totals, __global const X *in, ulong n, X identity EXTRA_PARAMS) {
     __local X vectors[PAD(LOCAL_X * KEPT)], runs[PAD(LOCAL_X)], rakes[PAD(RAKES)];
     X kept[KEPT][VECTOR];
-    const X total = skel_fold_tile(in, get_group_id(0) * TILE, n, identity, kept, vectors, runs, rakes EXTRA_ARGS);
+    const X total = skel_reduce_tile(in, get_group_id(0) * TILE, n, identity, kept, vectors, runs, rakes EXTRA_ARGS);
     if (get_local_id(0) == 0)
         totals[get_group_id(0)] = total;
 }

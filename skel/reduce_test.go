@@ -89,7 +89,7 @@ func TestScanOfManyTiles(t *testing.T) {
 }
 
 // This is long enough for a GPU to have more groups than it can run at once.
-func TestLongFolds(t *testing.T) {
+func TestLongReductionsAndScans(t *testing.T) {
 	rt := open(t)
 	values := make([]uint32, 12_000_017)
 	random := rand.New(rand.NewPCG(1, 1))

@@ -2,7 +2,7 @@ package engine
 
 import "github.com/tunedb/tunedb/tunedb/tune"
 
-// Reduce queues the fold of n elements into the one element of out.
+// Reduce queues the combination of n elements into the one element of out.
 func (d *Device) Reduce(call Call, out, in *Buffer, n int, identity any) error {
 	return d.tuned(call, tune.Grid(n), func(r *run) error { return r.reduce(out, in, n, identity) })
 }
@@ -26,7 +26,7 @@ func (r *run) reduce(out, in *Buffer, n int, identity any) error {
 // A Prefix says which prefixes a scan writes.
 type Prefix struct {
 	Identity  any
-	Start     any // the fold of everything before the input
+	Start     any // the combination of everything before the input
 	Exclusive bool
 }
 
