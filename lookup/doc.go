@@ -32,7 +32,7 @@
 //   - A kernel whose results depend on its work-group size must say which sizes
 //     it allows, with [Candidates] or a required size.
 //   - Set [tune.Kernel.Padded] only if the kernel checks its bounds.
-//   - Timings reach the disk within two seconds, and at [Tuner.Flush] and
+//   - Timings reach the disk within about a second, and at [Tuner.Flush] and
 //     [Tuner.Close]. A process that ends without either loses the latest.
 //   - A kernel with more than 256 stored datasets is not loaded whole. The
 //     first Choose for each dataset then reads a few blocks from a file. So does

@@ -26,7 +26,7 @@ func buildCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "build {JOBS.yaml | FOLDER}",
 		Short: "Tune the kernels, datasets and parameters that a jobs file lists",
-		Long: "Build measures what a jobs file lists and the database lacks; docs/builds.md has the\n" +
+		Long: "Build measures what a jobs file lists and the database lacks; docs/tuning.md has the\n" +
 			"format. Each result is stored at once, so running it again resumes a build.\n" +
 			"A folder that capture wrote stands for a job for each launch in it.",
 		Example:           "  tunedb build jobs.yaml --shard $SLURM_ARRAY_TASK_ID/8\n  tunedb misses > jobs.yaml && tunedb build jobs.yaml",

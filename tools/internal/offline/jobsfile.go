@@ -11,7 +11,7 @@ import (
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
 
-// These types are the shape of a jobs file; docs/builds.md describes each field.
+// These types are the shape of a jobs file; docs/tuning.md describes each field.
 
 type jobsFile struct {
 	Jobs []jobEntry `yaml:"jobs"`
