@@ -18,7 +18,7 @@ type Sizes struct {
 }
 
 // Builtin returns the model that needs no training. It was fitted on NVIDIA's
-// GPUs and on PoCL, and reasons from the properties of other devices.
+// GPUs, PoCL and Intel's CPU driver, and reasons from the properties of other devices.
 func Builtin() *Sizes { return &Sizes{} }
 
 // DecodeSizes reads a model that package trainer stored.
