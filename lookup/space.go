@@ -60,7 +60,7 @@ func setOf(config tune.Config) string {
 
 func joinedNames(config tune.Config) string { return strings.Join(config.Names(), ",") }
 
-// newSpace indexes candidates, and gives them a ranker if the model can judge them.
+// newSpace indexes candidates, and gives them a ranker if the model can rank them.
 func (m *spaceMaker) newSpace(k *knowledge, candidates []*candidate, key spaceKey) *space {
 	dims := key.dims
 	sp := &space{candidates: candidates, set: sizesSet, dims: dims, lastResort: learn.None, marks: make([]learn.Mark, len(candidates))}

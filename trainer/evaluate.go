@@ -37,10 +37,10 @@ type Evaluation struct {
 	// Groups is the number of kernels, datasets or devices. With fewer than two
 	// nothing can be held out, and Trained and Fixed are empty.
 	Groups int `json:"groups"`
-	// Trained is the model after training on the other folds, and Builtin before.
+	// Trained is the model after training on the other parts, and Builtin before.
 	Trained Score `json:"trained"`
 	Builtin Score `json:"builtin"`
-	// Fixed is the one size that did best in the other folds, or where that was
+	// Fixed is the one size that did best in the other parts, or where that was
 	// not timed, the next best.
 	Fixed  Score `json:"best_fixed"`
 	Driver Score `json:"driver"`
@@ -48,9 +48,9 @@ type Evaluation struct {
 
 // Evaluate cross-validates the model of work-group sizes on the scenarios in db
 // that have three timed sizes or more, once for each split. It stores nothing.
-func Evaluate(ctx context.Context, db *tunedb.DB, folds int, splits ...Split) ([]Evaluation, error) {
-	if folds < 2 {
-		return nil, fmt.Errorf("cross-validation takes at least 2 folds, not %d", folds)
+func Evaluate(ctx context.Context, db *tunedb.DB, parts int, splits ...Split) ([]Evaluation, error) {
+	if parts < 2 {
+		return nil, fmt.Errorf("cross-validation takes at least 2 folds, not %d", parts)
 	}
 	keys := map[Split]func(*profile) string{
 		ByKernel:  func(p *profile) string { return p.kernel },
@@ -77,10 +77,10 @@ func Evaluate(ctx context.Context, db *tunedb.DB, folds int, splits ...Split) ([
 	for _, by := range splits {
 		groupOf, groups := numbered(profiles, keys[by])
 		var trained, fixed []float64
-		for fold := 0; fold < min(folds, groups) && groups > 1; fold++ {
+		for part := 0; part < min(parts, groups) && groups > 1; part++ {
 			var seen, unseen []*profile
 			for i, p := range profiles {
-				if groupOf[i]%folds == fold {
+				if groupOf[i]%parts == part {
 					unseen = append(unseen, p)
 				} else {
 					seen = append(seen, p)
@@ -125,7 +125,7 @@ func fixedRegrets(seen, unseen []*profile) []float64 {
 		domain
 		size tune.Size
 	}
-	// A size that was seldom timed must not win by luck, so each starts with one poor showing.
+	// A size that was seldom timed must not win by luck, so each starts with one made-up slow result.
 	sums, counts := map[key]float64{}, map[key]float64{}
 	for _, p := range seen {
 		for _, d := range []domain{p.domain(), {dims: p.dims}} {

@@ -85,7 +85,7 @@ func inputNames(profiles []*profile) []string {
 			}
 		}
 	}
-	// Past the limit, which takes a hundred kinds of device, their names go first.
+	// It takes about a hundred kinds of device to pass the limit. The columns of their names are then dropped first.
 	isDevice := func(name string) int { return strings.Count(name, " ") }
 	sorted := slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(isDevice(a)-isDevice(b), cmp.Compare(a, b)) })
 	return sorted[:min(len(sorted), sizenet.MaxInputs-sizenet.NumGridInputs)]

@@ -119,7 +119,7 @@ func profileOf(result tune.Result) *profile {
 	if len(p.sizes) < fewestSizes {
 		return nil
 	}
-	// Fastest first, a tie between predictions would go to the winner.
+	// If the sizes stayed in the order of their times, a tie between predictions would go to the true winner.
 	slices.Reverse(p.sizes)
 	slices.Reverse(p.measured)
 	return p

@@ -105,7 +105,7 @@ func readTable(db *tunedb.DB, pair tunedb.Pair, goal selection.Goal) (selection.
 		if result.Dataset.WithArgs(nil).Features() == nil {
 			continue
 		}
-		if goal.Share > 0 { // a timing whose result nobody scored may be of a bad result
+		if goal.Share > 0 { // a timing with no score may come from an inaccurate result
 			result.Measurements = slices.DeleteFunc(slices.Clone(result.Measurements), func(m tune.Measurement) bool {
 				return m.Accuracy == nil && m.Failure == ""
 			})

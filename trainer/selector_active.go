@@ -23,7 +23,7 @@ func Active[In, Out any](ctx context.Context, f *lookup.Func[In, Out], inputs []
 	}
 	allowed, total := b.allowedPairs()
 	budget, spent := int(b.Budget*float64(total)), 0
-	share := int(b.Budget * float64(len(inputs))) // the inputs that it would buy whole
+	share := int(b.Budget * float64(len(inputs))) // how many inputs the budget could measure with every configuration
 	points := selection.NewSpace(b.rows).Points(b.rows)
 	table, doubts := selection.Table{Configs: b.Configs}, make([]selection.Doubt, len(inputs))
 	var taken []int

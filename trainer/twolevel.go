@@ -43,7 +43,7 @@ func TwoLevel[In, Out any](ctx context.Context, f *lookup.Func[In, Out], inputs 
 		}
 		return best, b.onInput(i, err)
 	}
-	// Further levels of a feature would only count it twice.
+	// Only one level of each feature is used, since more would weigh that feature twice.
 	rows := make([]selection.Row, len(inputs))
 	for i, in := range inputs {
 		rows[i] = b.cheapestRow(in)

@@ -42,11 +42,11 @@ func multiplyFiles(ctx context.Context, s settings, paths []string, out io.Write
 		return err
 	}
 	fmt.Fprintln(out, report)
-	judge := trainer.Racer[*spmv.Matrix, []float32]{Func: f, Repeats: 7}
+	racer := trainer.Racer[*spmv.Matrix, []float32]{Func: f, Repeats: 7}
 	for i, m := range matrices {
 		var table workload.Table
 		if _, err = w.Verify(m); err == nil {
-			table, err = judge.Race(ctx, m, report.Compared)
+			table, err = racer.Race(ctx, m, report.Compared)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", paths[i], err)

@@ -9,7 +9,7 @@ import (
 const (
 	// leastRounds is the fewest pairs of which all could agree by chance less than once in twenty times.
 	leastRounds = 6
-	// leastDifference is what two builds of one kernel may differ by for good, as their buffers lie elsewhere.
+	// leastDifference is how far two builds of one kernel may steadily differ, only because their buffers lie at other addresses.
 	leastDifference = 1.05
 )
 
@@ -31,7 +31,7 @@ func compare(first, second []time.Duration) *Comparison {
 		ratios[i] = float64(second[i]) / float64(first[i])
 	}
 	slices.Sort(ratios)
-	// The number of rounds below the true median is binomial, with a deviation of half the root of their number.
+	// Of n rounds, the number below the true median is binomial, with a standard deviation of sqrt(n)/2.
 	n := len(ratios)
 	outside := max(int(float64(n)/2-math.Sqrt(float64(n)))-1, 0)
 	c := &Comparison{Ratio: ratios[n/2], Low: ratios[outside], High: ratios[n-1-outside], Rounds: n}

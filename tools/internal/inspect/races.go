@@ -73,7 +73,7 @@ func raceFindings(r *Result) (all []Finding) {
 	}
 	for i, g := range r.Groups {
 		f.group = i
-		// A history is short, so only the access that comes second is sure to be marked. Going back marks the other.
+		// A history keeps few accesses, so one pass is sure to mark only the later access of a race. A pass backwards marks the earlier.
 		if f.backwards = false; f.follow(slices.All(g.Requests)) {
 			f.backwards = true
 			f.follow(slices.Backward(g.Requests))

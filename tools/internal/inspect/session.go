@@ -130,7 +130,7 @@ func (s *session) instrument(k tune.Kernel) error {
 	if s.program, err = instrument.Rewrite(parsed, entry); err != nil {
 		return err
 	}
-	// Warnings about generated code would only puzzle.
+	// The compiler's warnings would be about generated code, which the user has not seen.
 	s.instrumented, err = s.build(s.program.Source, strings.ReplaceAll(options, "-Werror", "")+" -w", k.Name)
 	return err
 }

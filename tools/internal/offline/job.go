@@ -99,7 +99,7 @@ func (s Shard) of(candidates []tune.Config) []tune.Config {
 	if s.IsWhole() {
 		return candidates
 	}
-	// Dealt in turn, every shard could get one value of the last parameter, and so
+	// If candidates were dealt in turn, a shard could get one value of the last parameter, and so
 	// all the slow candidates. Shuffling with a fixed seed is as repeatable.
 	var part []tune.Config
 	for i, c := range shuffled(candidates, 0) {

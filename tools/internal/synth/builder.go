@@ -50,7 +50,7 @@ func (g *builder) chance(p float64) bool { return g.random.Float64() < p }
 
 func (g *builder) emit(format string, args ...any) { fmt.Fprintf(&g.text, "  "+format+"\n", args...) }
 
-// needs records that a buffer holds that many elements for each point of the grid.
+// needs notes that a buffer holds that many elements for each point of the grid.
 func (g *builder) needs(perItem int) { g.perItem = max(g.perItem, perItem) }
 
 func (g *builder) writeTextbook(body func(*builder)) {
@@ -154,8 +154,8 @@ func (g *builder) scalar(value string) string {
 // sumBytes is the size of the type of sums.
 func (g *builder) sumBytes() int { return max(g.elem.bytes, 4) }
 
-// folding returns a format that folds one value into s, lightly or heavily.
-func (g *builder) folding() string {
+// accumulation returns a format that takes one value into s, lightly or heavily.
+func (g *builder) accumulation() string {
 	return pick(g, "s += %s;", "s += %s;", "s += %s;", "s = 0.9f * s + %s;", "s = 0.9f * s + %s;", "s = fmin(s, %s - 1.0f);",
 		"s += fabs(%s - 0.3f);", "s += sqrt(fabs(%s) + 1.0f);", "s += exp(-0.5f * fabs(%s));", "s += 1.0f / (1.5f + fabs(%s));")
 }

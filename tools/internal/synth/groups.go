@@ -19,7 +19,7 @@ func (g *builder) localIDs() {
 
 func (g *builder) barrier() { g.emit("barrier(CLK_LOCAL_MEM_FENCE);") }
 
-// tileOf records how many sums a group of each size keeps in local memory.
+// tileOf notes how many sums a group of each size keeps in local memory.
 func (g *builder) tileOf(count func(local tune.Size) int) {
 	bytes := g.sumBytes()
 	g.TileBytes = func(local tune.Size) int { return bytes * count(local) }
@@ -41,7 +41,7 @@ func (g *builder) haloTile() {
 	for axis, radius := range radii {
 		g.emit("const int t%s = s%[1]s + %d;", coordinates[axis], 2*radius)
 	}
-	cell := func(p point) string {
+	inTile := func(p point) string {
 		index := p[g.Dims-1]
 		for axis := g.Dims - 2; axis >= 0; axis-- {
 			index = fmt.Sprintf("(%s) * t%s + %s", index, coordinates[axis], p[axis])
@@ -60,16 +60,16 @@ func (g *builder) haloTile() {
 	from := g.each(func(axis int, c, _ string) string {
 		return fmt.Sprintf("%s - l%[1]s + %s - %d", c, at[axis], radii[axis])
 	})
-	g.emit("  %s = %s;", cell(at), g.read("%s", l.index(g.clamped(from))))
+	g.emit("  %s = %s;", inTile(at), g.read("%s", l.index(g.clamped(from))))
 	g.barrier()
 	g.guard()
 	centre := g.each(func(axis int, c, _ string) string { return fmt.Sprintf("l%s + %d", c, radii[axis]) })
-	fold := g.folding()
+	accumulate := g.accumulation()
 	if g.chance(0.25) { // a cross
 		for axis, radius := range radii {
 			p := slices.Clone(centre)
 			p[axis] += " + k"
-			g.emit("for (int k = -%d; k <= %[1]d; k++) %s", radius, fmt.Sprintf(fold, cell(p)))
+			g.emit("for (int k = -%d; k <= %[1]d; k++) %s", radius, fmt.Sprintf(accumulate, inTile(p)))
 		}
 		return
 	}
@@ -77,7 +77,7 @@ func (g *builder) haloTile() {
 		g.emit("for (int o%s = -%d; o%[1]s <= %[2]d; o%[1]s++)", coordinates[axis], radius)
 		centre[axis] += " + o" + coordinates[axis]
 	}
-	g.emit("  "+fold, cell(centre))
+	g.emit("  "+accumulate, inTile(centre))
 }
 
 // staged passes a table, the panels of a product, or a block to be transposed
@@ -95,7 +95,7 @@ func (g *builder) staged() {
 		if g.chance(0.5) {
 			g.emit("s = own + tile[(int)(b[%s] * %d)];", g.usual.index(g.here()), entries-1)
 		} else {
-			g.emit("for (int k = 0; k < %d; k++) "+g.folding(), min(entries, 64), "own * tile[k]")
+			g.emit("for (int k = 0; k < %d; k++) "+g.accumulation(), min(entries, 64), "own * tile[k]")
 		}
 	case kind == 1:
 		const depth = 16
@@ -126,7 +126,7 @@ func (g *builder) reduce() {
 	planes := pick(g, 1, 1, 1, 2, 8)
 	g.needs(planes)
 	g.emit("if (%s)", g.inside(g.here()))
-	g.emit("  for (int k = 0; k < %d; k++) "+g.folding(), planes, g.read("k * %s + %s", g.items(), g.layout().index(g.here())))
+	g.emit("  for (int k = 0; k < %d; k++) "+g.accumulation(), planes, g.read("k * %s + %s", g.items(), g.layout().index(g.here())))
 	g.emit("tile[me] = s;")
 	g.barrier()
 	kind := g.random.IntN(5)

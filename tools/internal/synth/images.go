@@ -44,7 +44,7 @@ func (g *builder) sampled() {
 		case 1, 2:
 			radius, spacing, shape := g.setting("radius", pick(g, 1, 1, 2, 2, 3, 5)), pick(g, 1, 1, 1, 4), pick(g, [2]int{1, 1}, [2]int{1, 1}, [2]int{1, 0}, [2]int{0, 1})
 			g.emit("for (int j = -%s * %d; j <= %[1]s * %[2]d; j++) for (int i = -%[1]s * %[3]d; i <= %[1]s * %[3]d; i++)", radius, shape[1], shape[0])
-			g.emit("  "+g.folding(), fmt.Sprintf("read_imagef(%s, sampler, (int2)(x + %d * i, y + %[2]d * j))", source, spacing))
+			g.emit("  "+g.accumulation(), fmt.Sprintf("read_imagef(%s, sampler, (int2)(x + %d * i, y + %[2]d * j))", source, spacing))
 		default:
 			g.emit("s = read_imagef(%s, sampler, (int2)(%s));", source, pick(g, "x, y", "x, y", "x, y", "x, y", "x, y", "w - 1 - x, y", "y, x"))
 		}

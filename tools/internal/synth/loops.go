@@ -25,7 +25,7 @@ func (g *builder) product() {
 	}
 	g.emit("for (int k = 0; k < %s; k++) {", bound)
 	g.emit("  %s p = %s, q = %s;", g.elem.sum, g.read("%s", first), pick(g, g.read("%s", second), "b["+second+"]"))
-	g.emit("  "+pick(g, "s += %s;", "s += %s;", g.folding()), pick(g, "p * q", "p * q", "(p - q) * (p + q)", "fmin(p, q)"))
+	g.emit("  "+pick(g, "s += %s;", "s += %s;", g.accumulation()), pick(g, "p * q", "p * q", "(p - q) * (p + q)", "fmin(p, q)"))
 	g.emit("}")
 }
 
@@ -36,7 +36,7 @@ func (g *builder) dense() {
 	switch kind := g.random.IntN(4); {
 	case g.Dims == 1 && kind == 0: // all pairs
 		g.emit("const %s own = %s;", g.elem.sum, g.read("x"))
-		g.emit("for (int k = 0; k < w; k++) "+g.folding(), "own - "+g.read("k"))
+		g.emit("for (int k = 0; k < w; k++) "+g.accumulation(), "own - "+g.read("k"))
 	case g.Dims == 1: // a matrix or its transpose times a vector
 		g.argumentTrips = pick(g, 128, 256, 500, 1024, 2048)
 		g.needs(g.argumentTrips)
@@ -55,7 +55,7 @@ func (g *builder) dense() {
 func (g *builder) line() {
 	g.guard()
 	count := pick(g, 4, 8, 16, 32, 64)
-	own, fold := g.layout().index(g.here()), g.folding()
+	own, accumulate := g.layout().index(g.here()), g.accumulation()
 	kind := g.random.IntN(6)
 	if g.Dims > 1 && kind < 2 {
 		count, kind = min(count, 16), pick(g, kind, 5, 5)
@@ -87,7 +87,7 @@ func (g *builder) line() {
 		}
 		value = g.load(g.clamped(p))
 	}
-	g.emit("for (int k = 0; k < %s; k++) "+fold, bound, value)
+	g.emit("for (int k = 0; k < %s; k++) "+accumulate, bound, value)
 }
 
 // divergent gives neighbouring work-items unequal work.

@@ -82,8 +82,8 @@ func (g *builder) walks() {
 	}
 }
 
-// cellOf returns the work-item's element of a new matrix, stored by rows or at times by columns.
-func (g *builder) cellOf(elem string, bytes measure, written bool) string {
+// elementOf returns the work-item's element of a new matrix, stored by rows or at times by columns.
+func (g *builder) elementOf(elem string, bytes measure, written bool) string {
 	return g.buffer(elem, written, bytes.by(extent(0)).by(extent(1))) + pick(g, "[y * w + x]", "[y * w + x]", "[y * w + x]", "[y * w + x]", "[x * h + y]")
 }
 
@@ -105,7 +105,7 @@ func (g *builder) accumulates() {
 	if g.chance(0.25) {
 		term += " + " + g.vector(elem, bytes, false, 0, n) + " * " + g.vector(elem, bytes, false, 1, n)
 	}
-	g.sum(elem, g.cellOf(elem, bytes, true), "for (int k = 0; k < n; k++)", term)
+	g.sum(elem, g.elementOf(elem, bytes, true), "for (int k = 0; k < n; k++)", term)
 }
 
 // updates changes a matrix in place, by neighbours in others or by a row and a column.
@@ -121,7 +121,7 @@ func (g *builder) updates() {
 		case 0:
 			g.emit("s += %s[x] * %s[y];", g.buffer(elem, false, bytes.by(extent(0))), g.buffer(elem, false, bytes.by(extent(1))))
 		case 1:
-			g.emit("s += %s;", g.cellOf(elem, bytes, false))
+			g.emit("s += %s;", g.elementOf(elem, bytes, false))
 		default:
 			field := g.buffer(elem, false, bytes.by(extent(0)).by(extent(1)))
 			g.emit("if (x > 0 && y > 0 && x < w - 1 && y < h - 1) s += %s[y * w + x]", field)
@@ -131,7 +131,7 @@ func (g *builder) updates() {
 			g.emit(";")
 		}
 	}
-	g.emit("%s %s s;", g.cellOf(elem, bytes, true), pick(g, "=", "-=", "-="))
+	g.emit("%s %s s;", g.elementOf(elem, bytes, true), pick(g, "=", "-=", "-="))
 }
 
 // fields reads and writes many arrays along a 1-D grid, at times through a list of neighbours.
@@ -157,7 +157,7 @@ func (g *builder) fields() {
 		count := pick(g, 4, 8, 32, 128)
 		list, others := g.buffer("float", false, extent(0).times(float64(4*count))), g.buffer(elem, false, bytes.by(extent(0)))
 		g.emit("for (int k = 0; k < %s; k++)", g.setting("neighbours", count))
-		g.emit("  "+g.folding(), fmt.Sprintf("%s[(x + (int)(%s[%s] * %s)) %% w]", others, list, pick(g, "k * w + x", fmt.Sprintf("x * %d + k", count)), pick(g, "64", "2048", "w")))
+		g.emit("  "+g.accumulation(), fmt.Sprintf("%s[(x + (int)(%s[%s] * %s)) %% w]", others, list, pick(g, "k * w + x", fmt.Sprintf("x * %d + k", count)), pick(g, "64", "2048", "w")))
 	}
 	if g.chance(0.4) {
 		g.arithmetic(pick(g, 1, 2, 8, 32))

@@ -25,13 +25,13 @@ func (g *builder) pointwise() {
 	}
 }
 
-// channels reads some fields of interleaved records.
+// channels reads some fields of interleaved structs.
 func (g *builder) channels() {
 	g.guard()
 	fields := pick(g, 2, 2, 3, 3, 4, 4, 8, 16)
 	g.needs(fields)
 	index := fmt.Sprintf("(%s) * %d + k", g.layout().index(g.here()), fields)
-	g.emit("for (int k = 0; k < %d; k++) "+g.folding(), pick(g, 1, fields, fields), g.read("%s", index))
+	g.emit("for (int k = 0; k < %d; k++) "+g.accumulation(), pick(g, 1, fields, fields), g.read("%s", index))
 }
 
 // resample shrinks or enlarges its input.
@@ -75,7 +75,7 @@ func (g *builder) resample() {
 			g.needs(power(factor, g.Dims))
 			index = l.scaledIndex(p, factor)
 		}
-		g.emit("  "+g.folding(), g.read("%s", index))
+		g.emit("  "+g.accumulation(), g.read("%s", index))
 	}
 }
 

@@ -43,9 +43,9 @@ func (g *builder) loopOver(l layout, radii []int, step int) point {
 
 func (g *builder) stencil() {
 	g.guard()
-	l, radii, fold := g.layout(), g.radii(), g.folding()
+	l, radii, accumulate := g.layout(), g.radii(), g.accumulation()
 	step := pick(g, 1, 1, 1, 1, 1, 1, 1, 1, 2, 4)
-	tap := g.border(l, radii, step, fold)
+	tap := g.border(l, radii, step, accumulate)
 	if g.chance(0.65) {
 		tap(g.loopOver(l, radii, step))
 		return
@@ -63,9 +63,9 @@ func (g *builder) stencil() {
 	}
 }
 
-// border picks what happens at the grid's edges, and returns what folds in one neighbour.
-func (g *builder) border(l layout, radii []int, step int, fold string) func(point) {
-	tap := func(p point) string { return fmt.Sprintf(fold, g.read("%s", l.index(p))) }
+// border picks what happens at the grid's edges, and returns what accumulates one neighbour.
+func (g *builder) border(l layout, radii []int, step int, accumulate string) func(point) {
+	tap := func(p point) string { return fmt.Sprintf(accumulate, g.read("%s", l.index(p))) }
 	switch g.random.IntN(8) {
 	case 0:
 		return func(p point) { g.emit("if (%s) %s", g.inside(p), tap(p)) }

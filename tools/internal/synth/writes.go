@@ -20,7 +20,7 @@ func (g *builder) store() {
 		put(own, "s + out["+own+"]")
 	case 2, 3:
 		put(l.index(g.flipped()), "s")
-	case 4, 5: // interleaved records
+	case 4, 5: // interleaved structs
 		fields := pick(g, 2, 3, 4)
 		g.needs(fields)
 		g.emit("for (int k = 0; k < %d; k++)", pick(g, 1, fields, fields))

@@ -18,7 +18,7 @@ func informative(ctx context.Context, t Table, inputs []string) ([]string, error
 	if err != nil {
 		return nil, err
 	}
-	// Few rows prove little, and a useful feature is the greater loss.
+	// Few rows cannot show that a feature is noise, and dropping a useful one costs more than keeping a useless one.
 	standardErrors := min(float64(len(t.Rows))/150, 2)
 	rng := rand.New(rand.NewPCG(1, 1))
 	return slices.DeleteFunc(slices.Clone(inputs), func(input string) bool {
@@ -72,7 +72,7 @@ func (g Goal) price(inputs []string) float64 {
 // To the free ones that are informative it adds the most useful other one at a
 // time, and looks one step past a failure to gain, since a ratio needs both terms.
 func affordable(ctx context.Context, t Table, inputs []string, g Goal) ([]string, error) {
-	// A cost too small for so many rows to weigh against its gain counts as none.
+	// A feature counts as free if its cost is below the smallest gain that this number of rows can show.
 	const resolution = 0.12
 	var free, left []string
 	for _, input := range inputs {
@@ -134,7 +134,7 @@ func shortcut(ctx context.Context, last *fitted, inputs []string, g Goal) (*fitt
 				price -= (g.price(inputs) - g.price(fewer)) / float64(len(scores))
 			}
 		}
-		if cost := judge(last.Rows, scores, g.Share).cost + price; cost < least {
+		if cost := assess(last.Rows, scores, g.Share).cost + price; cost < least {
 			least, first.Margin = cost, margin
 		}
 	}

@@ -92,8 +92,8 @@ func fitTree(p *problem, profiles []profile, rows, features []int, rng *rand.Ran
 	return tree, leaves, nil
 }
 
-// fitForest adds trees to the stage, so many for each fold, and returns what
-// they predict for the rows of that fold.
+// fitForest adds trees to the stage, e.trees for each part, and returns what
+// they predict for the rows of that part.
 func (f *fitted) fitForest(ctx context.Context, byNetwork [][]float32, e effort) ([][]float32, error) {
 	profiles := make([]profile, len(f.Rows))
 	for r, row := range f.Rows {
@@ -101,27 +101,27 @@ func (f *fitted) fitForest(ctx context.Context, byNetwork [][]float32, e effort)
 	}
 	var shared []int
 	for i, column := range f.columns {
-		if i == 0 || column.Input != f.columns[i-1].Input { // a second column splits alike
+		if i == 0 || column.Input != f.columns[i-1].Input { // a second column of one input would give the same splits
 			shared = append(shared, i)
 		}
 	}
 	shared = append(shared, f.addAxes(ratioAxes(f.columns))...)
-	features := make([][]int, e.folds)
-	for fold := range features {
-		features[fold] = slices.Concat(shared, f.addAxes(boundaryAxes(f.x, profiles, f.others(fold, e.folds))))
+	features := make([][]int, e.parts)
+	for part := range features {
+		features[part] = slices.Concat(shared, f.addAxes(boundaryAxes(f.x, profiles, f.others(part, e.parts))))
 	}
 	for r := range profiles {
 		profiles[r].x = model.Project(f.x[r], f.Axes)
 	}
-	f.Trees, f.Leaves = make([]model.Tree, e.folds*e.trees), make([][]float32, e.folds*e.trees)
+	f.Trees, f.Leaves = make([]model.Tree, e.parts*e.trees), make([][]float32, e.parts*e.trees)
 	err := each(ctx, len(f.Trees), func(i int, rng *rand.Rand) (err error) {
-		// Every other tree of a fold gets only some features, so that they do not
+		// Every other tree of a part gets only some features, so that they do not
 		// all repeat a split that suits the rows by chance.
-		allowed := features[i%e.folds]
-		if i/e.folds%2 == 1 {
+		allowed := features[i%e.parts]
+		if i/e.parts%2 == 1 {
 			allowed = pick(allowed, rng.Perm(len(allowed))[:1+len(allowed)*2/5])
 		}
-		f.Trees[i], f.Leaves[i], err = fitTree(f.problem, profiles, f.others(i%e.folds, e.folds), allowed, rng)
+		f.Trees[i], f.Leaves[i], err = fitTree(f.problem, profiles, f.others(i%e.parts, e.parts), allowed, rng)
 		return err
 	})
 	if err != nil {
@@ -130,7 +130,7 @@ func (f *fitted) fitForest(ctx context.Context, byNetwork [][]float32, e effort)
 	predicted := make([][]float32, len(f.Rows))
 	for r := range predicted {
 		predicted[r] = make([]float32, f.outputs)
-		for i := r % e.folds; i < len(f.Trees); i += e.folds {
+		for i := r % e.parts; i < len(f.Trees); i += e.parts {
 			for o, value := range f.Leaves[i][f.Trees[i].Leaf(profiles[r].x)*f.outputs:][:f.outputs] {
 				predicted[r][o] += value / float32(e.trees)
 			}

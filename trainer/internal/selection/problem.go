@@ -62,11 +62,11 @@ func newProblem(t Table, inputs []string) *problem {
 	return p
 }
 
-// others returns the rows outside one of several folds. Row r is in fold r%folds.
-func (p *problem) others(fold, folds int) []int {
+// others returns the rows outside one of several parts. Row r is in part r%parts.
+func (p *problem) others(part, parts int) []int {
 	var rows []int
 	for r := range p.Rows {
-		if r%folds != fold {
+		if r%parts != part {
 			rows = append(rows, r)
 		}
 	}

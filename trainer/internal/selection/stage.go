@@ -11,16 +11,16 @@ import (
 	"github.com/tunedb/tunedb/tunedb/model"
 )
 
-// An effort is the size of an ensemble: one network and some trees for each fold.
-type effort struct{ folds, units, steps, trees int }
+// An effort is the size of an ensemble: one network and some trees for each part.
+type effort struct{ parts, units, steps, trees int }
 
 var (
 	// quick is enough to compare sets of features.
-	quick = effort{folds: 3, units: 8, steps: 60}
+	quick = effort{parts: 3, units: 8, steps: 60}
 	// screening is enough to tell a feature from noise.
-	screening = effort{folds: 3, units: 12, steps: 150}
-	committee = effort{folds: 6, units: 12, steps: 100}
-	thorough  = effort{folds: 8, units: 16, steps: 300, trees: 4}
+	screening = effort{parts: 3, units: 12, steps: 150}
+	committee = effort{parts: 6, units: 12, steps: 100}
+	thorough  = effort{parts: 8, units: 16, steps: 300, trees: 4}
 )
 
 // A fitted stage comes with what it predicts for rows that it did not learn from.
@@ -34,9 +34,9 @@ type fitted struct {
 // fitStage fits an ensemble on some inputs. The same table gives the same stage.
 func fitStage(ctx context.Context, t Table, inputs []string, e effort, share float64) (*fitted, error) {
 	p := newProblem(t, inputs)
-	f := &fitted{problem: p, Stage: model.Stage{Columns: p.columns, Networks: make([]model.Network, e.folds)}}
-	err := each(ctx, e.folds, func(fold int, rng *rand.Rand) error {
-		f.Networks[fold] = fitNetwork(p, p.others(fold, e.folds), e, rng)
+	f := &fitted{problem: p, Stage: model.Stage{Columns: p.columns, Networks: make([]model.Network, e.parts)}}
+	err := each(ctx, e.parts, func(part int, rng *rand.Rand) error {
+		f.Networks[part] = fitNetwork(p, p.others(part, e.parts), e, rng)
 		return nil
 	})
 	if err != nil {
@@ -45,7 +45,7 @@ func fitStage(ctx context.Context, t Table, inputs []string, e effort, share flo
 	byNetwork := make([][]float32, len(p.Rows))
 	for r := range byNetwork {
 		byNetwork[r] = make([]float32, p.outputs)
-		f.Networks[r%e.folds].Predict(p.x[r], byNetwork[r], len(p.Configs))
+		f.Networks[r%e.parts].Predict(p.x[r], byNetwork[r], len(p.Configs))
 	}
 	byTrees := byNetwork
 	if e.trees > 0 && len(p.columns) > 0 && !p.absolute {
@@ -67,7 +67,7 @@ func (f *fitted) blend(byNetwork, byTrees [][]float32, share float64) {
 	if f.outputs > len(f.Configs) {
 		penalties = []float32{2, 4, 8, 16, 32, 64, 128}
 	}
-	// An even blend is the safest, and gives way only to more than a row's luck.
+	// An even blend is the safest, so another must beat it by more than one lucky row could explain.
 	lean := func(weight float32) float64 { return 3 * math.Abs(float64(weight)-0.5) / float64(len(f.Rows)) }
 	n := len(f.Configs)
 	for _, weight := range weights {
@@ -83,7 +83,7 @@ func (f *fitted) blend(byNetwork, byTrees [][]float32, share float64) {
 					scores[r][o%n] += value
 				}
 			}
-			if o := judge(f.Rows, scores, share); f.scores == nil || o.cost+lean(weight) < f.cost+lean(f.TreeWeight) {
+			if o := assess(f.Rows, scores, share); f.scores == nil || o.cost+lean(weight) < f.cost+lean(f.TreeWeight) {
 				f.TreeWeight, f.Penalty, f.scores, f.outcome = weight, penalty, scores, o
 			}
 		}

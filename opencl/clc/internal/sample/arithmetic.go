@@ -58,7 +58,7 @@ func (m *machine) advance(pointer, index value, size int64) value {
 
 // countArithmetic counts an operation. Those on indexes stay out of the
 // features, since their number depends on spelling; those that are the same in
-// all work-items do too, since compilers hoist or fold them.
+// all work-items do too, since compilers hoist them or work them out.
 func (m *machine) countArithmetic(op cpp.Op, t *syntax.Type, x, y value) {
 	n, from := float64(t.Width()), x.taint|y.taint
 	m.count(operations, n)

@@ -71,7 +71,7 @@ func (m *machine) unary(e *syntax.Expr) value {
 	case e.Op == syntax.Complement:
 		return m.binary(cpp.Sub, value{bits: -1}, x, syntax.IntType, t)
 	case t.Scalar().Kind == syntax.Float && x.is(fromData):
-		return x // a sign is free
+		return x // a change of sign costs no operation
 	}
 	return m.binary(cpp.Sub, value{}, x, t, t)
 }
@@ -164,7 +164,7 @@ func (m *machine) selected(t *syntax.Type, condition, yes, no value) value {
 // compose evaluates a vector literal or a list in braces.
 func (m *machine) compose(e *syntax.Expr) value {
 	if t := e.Type; t.Kind == syntax.Struct || t.Kind == syntax.Array {
-		o := &object{typ: t, born: m.active(), cells: map[int64]value{}}
+		o := &object{typ: t, born: m.active(), entries: map[int64]value{}}
 		for i, arg := range e.Args {
 			m.storePrivate(place{value{object: o, bits: e.Offsets[i]}, arg.Type, nil}, m.eval(arg))
 		}

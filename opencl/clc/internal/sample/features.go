@@ -80,7 +80,7 @@ func (m *machine) features() map[string]float64 {
 		f["local_conflict"+axis] /= f["local_reads"] + f["local_writes"]
 	}
 	for name, x := range f {
-		// Rounding hides the order of sums. Quotients of nothing are NaN, and go too.
+		// Rounding makes a feature independent of the order of its sums. A ratio of 0 to 0 is NaN, and is left out as zeros are.
 		if f[name] = math.Round(min(x, maxFeature)*1e4+1e-3) / 1e4; !(f[name] > 0) {
 			delete(f, name)
 		}

@@ -15,12 +15,12 @@ func newBuffer(pointer *syntax.Type) *object {
 // bindBuffers points each pointer in a structure, at that offset of o, to a buffer of its own.
 func (m *machine) bindBuffers(o *object, t *syntax.Type, offset int64) {
 	for _, field := range t.Structure.Fields {
-		if m.steps++; len(o.cells) == maxHeldBuffers || m.steps > maxSteps {
+		if m.steps++; len(o.entries) == maxHeldBuffers || m.steps > maxSteps {
 			return
 		}
 		switch field.Type.Kind {
 		case syntax.Pointer:
-			o.cells[offset+field.Offset] = value{object: newBuffer(field.Type)}
+			o.entries[offset+field.Offset] = value{object: newBuffer(field.Type)}
 		case syntax.Struct:
 			m.bindBuffers(o, field.Type, offset+field.Offset)
 		}

@@ -15,10 +15,10 @@ type object struct {
 	writes  int
 	buffers map[int64]*object // that the addresses stored in it point to
 
-	// A private scalar or vector has a value. An array or a structure has cells,
-	// by offset, and its value stands for the cells that are absent.
-	value value
-	cells map[int64]value
+	// A private scalar or vector has a value. An array or a structure has entries,
+	// by offset, and its value stands for the entries that are absent.
+	value   value
+	entries map[int64]value
 }
 
 // A place is something that can be read or assigned.
@@ -33,7 +33,7 @@ func isAggregate(t *syntax.Type) bool { return t.Kind == syntax.Array || t.Kind 
 func (m *machine) newObject(t *syntax.Type) *object {
 	o := &object{typ: t, born: m.active()}
 	if isAggregate(t) {
-		o.cells = map[int64]value{}
+		o.entries = map[int64]value{}
 	}
 	return o
 }

@@ -21,7 +21,7 @@ func (m *machine) fixedOffset(address value) (offset int64, ok bool) {
 
 func (m *machine) loadPrivate(p place) value {
 	o := p.address.object
-	if o.cells == nil {
+	if o.entries == nil {
 		if p.typ.Size() < o.typ.Size() { // a part of a vector, through a pointer
 			return o.value.part(max(p.address.at(0), 0) / max(p.typ.Size(), 1))
 		}
@@ -36,7 +36,7 @@ func (m *machine) loadPrivate(p place) value {
 	}
 	return m.vector(p.typ, func(i int64) value {
 		at := offset + i*p.typ.Scalar().Size()
-		if v, ok := o.cells[at]; ok {
+		if v, ok := o.entries[at]; ok {
 			return v
 		}
 		if o.param > 0 {
@@ -63,10 +63,10 @@ func (m *machine) storePrivate(p place, v value) {
 	}
 	offset, ok := m.fixedOffset(p.address)
 	switch {
-	case o.cells == nil:
+	case o.entries == nil:
 		o.value = merge(o.value, v)
 	case !ok:
-		clear(o.cells)
+		clear(o.entries)
 		o.value = m.noise(o.value.taint | v.taint | p.address.taint)
 	case isAggregate(p.typ):
 		p.address = value{object: o, bits: offset}
@@ -74,9 +74,9 @@ func (m *machine) storePrivate(p place, v value) {
 	default:
 		for i := range p.typ.Width() {
 			at := offset + i*p.typ.Scalar().Size()
-			o.cells[at] = merge(o.cells[at], v.part(i))
+			o.entries[at] = merge(o.entries[at], v.part(i))
 		}
-		if v.is(fromData) { // cells that a loop was cut short of are likely to be data too
+		if v.is(fromData) { // entries that a loop was cut short of are likely to be data too
 			o.value = m.noise(o.value.taint | v.taint)
 		}
 	}
@@ -85,20 +85,20 @@ func (m *machine) storePrivate(p place, v value) {
 // copyAggregate copies a structure or an array to a fixed private place.
 func (m *machine) copyAggregate(to place, v value) {
 	o, start, size := to.address.object, to.address.bits, to.typ.Size()
-	var cells map[int64]value
-	if from := v.object; from != nil && from.cells != nil {
-		cells, o.value = maps.Clone(from.cells), from.value
+	var entries map[int64]value
+	if from := v.object; from != nil && from.entries != nil {
+		entries, o.value = maps.Clone(from.entries), from.value
 		if start == 0 && v.bits == 0 {
 			o.param = from.param
 		}
 	} else {
 		o.value = m.noise(v.taint)
 	}
-	m.steps += len(cells) + len(o.cells)
-	maps.DeleteFunc(o.cells, func(at int64, _ value) bool { return at >= start && at < start+size })
-	for at, cell := range cells {
+	m.steps += len(entries) + len(o.entries)
+	maps.DeleteFunc(o.entries, func(at int64, _ value) bool { return at >= start && at < start+size })
+	for at, entry := range entries {
 		if at -= v.bits; at >= 0 && at < size {
-			o.cells[start+at] = cell
+			o.entries[start+at] = entry
 		}
 	}
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/tunedb/tunedb/internal/clc/syntax"
 )
 
-// Limits on one run. Steps count statements, expressions and copied cells.
+// Limits on one run. Steps count statements, expressions and copied entries.
 const (
 	hurrySteps = 150_000 // from here on, loops run only long enough to be extrapolated
 	maxSteps   = 600_000

@@ -104,7 +104,7 @@ func (m *machine) returnStatement(s *syntax.Stmt) {
 	if s.X != nil {
 		v := m.convert(m.eval(s.X), s.X.Type, f.function.Result)
 		if f.returned != nil {
-			// Where data chose between two returns, neither is the answer.
+			// Where unknown data chose between two returns, the result is unknown too.
 			unsure := f.returned.lanes & m.active()
 			if v = m.blend(m.active(), v, f.result); unsure != 0 && !m.probing {
 				v.taint |= f.result.taint | fromData

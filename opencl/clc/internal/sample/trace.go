@@ -77,7 +77,7 @@ type event struct {
 
 func (m *machine) count(c counter, n float64) { m.counts[c] += n * m.weight() }
 
-// access records a read or write of shared memory, and returns the dimensions
+// access notes a read or write of shared memory, and returns the dimensions
 // along which its address varies.
 func (m *machine) access(address value, size int64, write bool) (varies taint) {
 	o := address.object
@@ -107,7 +107,7 @@ func (m *machine) access(address value, size int64, write bool) (varies taint) {
 	m.clock++
 	at := address.at(0)
 	if address.is(fromData) {
-		at += int64(m.clock) * 4096 // equal noise does not mean equal data
+		at += int64(m.clock) * 4096 // two unknown addresses may look equal, and must not count as one
 	}
 	i, again := s.first[at]
 	if !again {

@@ -7,7 +7,7 @@ import (
 
 // HeldOut predicts each kernel's profiles with a network that was fitted
 // without its whole family, or else without the kernel alone.
-func HeldOut(kernels []*Kernel, folds int, byFamily bool, o Options) [][][]float32 {
+func HeldOut(kernels []*Kernel, parts int, byFamily bool, o Options) [][][]float32 {
 	keyOf := func(k *Kernel) string {
 		if byFamily {
 			return k.Family
@@ -20,15 +20,15 @@ func HeldOut(kernels []*Kernel, folds int, byFamily bool, o Options) [][][]float
 	}
 	slices.Sort(keys)
 	keys = slices.Compact(keys)
-	foldOf := func(k *Kernel) int {
+	partOf := func(k *Kernel) int {
 		place, _ := slices.BinarySearch(keys, keyOf(k))
-		return place % folds
+		return place % parts
 	}
 	predictions := make([][][]float32, len(kernels))
-	for fold := range folds {
-		n := Fit(slices.DeleteFunc(slices.Clone(kernels), func(k *Kernel) bool { return foldOf(k) == fold }), o)
+	for part := range parts {
+		n := Fit(slices.DeleteFunc(slices.Clone(kernels), func(k *Kernel) bool { return partOf(k) == part }), o)
 		for i, k := range kernels {
-			if foldOf(k) == fold {
+			if partOf(k) == part {
 				predictions[i] = Predict(n, k)
 			}
 		}

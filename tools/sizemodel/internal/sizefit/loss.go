@@ -13,7 +13,7 @@ const usualLimit = 256
 //
 // The loss has two parts. The error of each prediction, up to a common offset,
 // keeps predictions true to scale, which trials rely on. The expected time lost
-// by taking the size that looks best is what a first launch is judged by.
+// by taking the size that looks best is what counts for a first launch.
 func lossSlope(slope, predicted []float32, points []Point, o *Options) {
 	lowest := slices.Min(predicted)
 	// An error counts for more the nearer the size is to the best, or seems to be.

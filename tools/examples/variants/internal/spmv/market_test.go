@@ -11,14 +11,14 @@ import (
 )
 
 func dense(m *Matrix) [][]float32 {
-	cells := make([][]float32, m.Rows)
-	for r := range cells {
-		cells[r] = make([]float32, m.Cols)
+	values := make([][]float32, m.Rows)
+	for r := range values {
+		values[r] = make([]float32, m.Cols)
 		for at := m.starts[r]; at < m.starts[r+1]; at++ {
-			cells[r][m.columns[at]] += m.values[at]
+			values[r][m.columns[at]] += m.values[at]
 		}
 	}
-	return cells
+	return values
 }
 
 func TestReadEveryKind(t *testing.T) {

@@ -40,7 +40,7 @@ func (m *Matrix) Entries() int { return len(m.values) }
 
 func (m *Matrix) length(row int) int { return int(m.starts[row+1] - m.starts[row]) }
 
-// fill returns how many cells a format with so many for each row stores for one entry.
+// fill returns how many values a format stores for each real entry, if it pads every row to width.
 func (m *Matrix) fill(width int) float64 {
 	return float64(m.Rows) * float64(width) / float64(max(m.Entries(), 1))
 }

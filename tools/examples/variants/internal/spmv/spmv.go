@@ -43,8 +43,8 @@ func New(d *workload.Device) *workload.Workload[*Matrix, []float32] {
 
 // fits reports whether padding every row to a width wastes little enough memory.
 func fits(m *Matrix, width int) bool {
-	const maxFill, maxCells = 3, 1 << 27
-	return m.fill(width) <= maxFill && float64(m.Rows)*float64(width) <= maxCells
+	const maxFill, maxValues = 3, 1 << 27
+	return m.fill(width) <= maxFill && float64(m.Rows)*float64(width) <= maxValues
 }
 
 var features = []lookup.Feature[*Matrix]{

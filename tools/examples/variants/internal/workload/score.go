@@ -75,7 +75,7 @@ func (w *Workload[In, Out]) test(ctx context.Context, report *trainer.TwoLevelRe
 	var oneLevel tally
 	singles := make([]tally, len(report.Compared))
 	var deciding, running []time.Duration
-	tables, err := w.judge(ctx, fs[0], report.Compared, n)
+	tables, err := w.timeTestInputs(ctx, fs[0], report.Compared, n)
 	if err != nil {
 		return nil, fmt.Errorf("testing %s: %w", w.Name, err)
 	}
@@ -114,10 +114,10 @@ func (w *Workload[In, Out]) test(ctx context.Context, report *trainer.TwoLevelRe
 	return figures, nil
 }
 
-// judge times the configurations on each of n test inputs. A shared machine
+// timeTestInputs times the configurations on each of n inputs. A shared machine
 // favours one variant for a second and then another, so it goes over the inputs
 // several times: the best is then the input's, and not the moment's.
-func (w *Workload[In, Out]) judge(ctx context.Context, f *lookup.Func[In, Out], configs []tune.Config, n int) ([]Table, error) {
+func (w *Workload[In, Out]) timeTestInputs(ctx context.Context, f *lookup.Func[In, Out], configs []tune.Config, n int) ([]Table, error) {
 	const passes, repeats = 5, 2
 	racer, tables := &trainer.Racer[In, Out]{Func: f, Repeats: repeats}, make([]Table, n)
 	for range passes {

@@ -14,10 +14,10 @@ type outcome struct {
 // comparing two fits does not hang on a row or two.
 const blur = 0.02
 
-// judge picks by its scores among the configurations that each row has tried.
-// If share is not zero, so many of the inputs must not fail, and failures within
+// assess tells how well scores choose among the configurations that each row has tried.
+// If share is not zero, that share of the inputs must not fail, and failures within
 // that allowance cost little.
-func judge(rows []Row, scores [][]float32, share float64) outcome {
+func assess(rows []Row, scores [][]float32, share float64) outcome {
 	var o outcome
 	n := float64(len(rows))
 	for r, row := range rows {
