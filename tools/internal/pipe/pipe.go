@@ -1,5 +1,5 @@
 // Package pipe serves package lookup as lines of JSON, so that a program in any
-// language can use it through a child process. docs/pipe.md is the protocol.
+// language can use it through a child process. docs/c-and-python.md has the protocol.
 package pipe
 
 import (
