@@ -88,7 +88,7 @@ func (f *fusion) eachParam(write func(i int, param *syntax.Var)) (count int) {
 
 func (f *fusion) write() {
 	f.givesUp, f.stored, f.labels = false, false, 0
-	f.copied, f.jumps = map[*syntax.Var]bool{}, map[int]string{}
+	f.copied, f.jumps, f.held = map[*syntax.Var]bool{}, map[int]string{}, map[int]*heldElement{}
 	f.code("%s bool %s(", inlined, f.functionName("all"))
 	f.placeParams(f.eachParam(func(i int, param *syntax.Var) {
 		f.copied[param] = f.varying[param]
@@ -276,6 +276,8 @@ func (f *fusion) loop(s *syntax.Stmt, from int, at place) {
 		defer f.code("}")
 		f.statement(s.Init, s.Init.First, place{})
 	}
+	store := f.holdSums(s)
+	defer store()
 	if f.emit(span(from, s.First-1)); s.Kind == syntax.DoLoop {
 		f.code("do")
 		f.block(s.Body, s.First+1, inner)
@@ -336,7 +338,7 @@ func (f *fusion) evaluation(whole *syntax.Expr) {
 }
 
 func (f *fusion) isLoadAndStore(x *syntax.Expr) bool {
-	if x.Op != syntax.Assign || x.X.Op != syntax.Index && x.X.Op != syntax.Deref || variableOf(x.X) != nil {
+	if x.Op != syntax.Assign || x.X.Op != syntax.Index && x.X.Op != syntax.Deref || variableOf(x.X) != nil || f.held[x.X.First] != nil {
 		return false
 	}
 	t, isCompound := x.X.Type, !f.tokens[x.Token].Is("=")

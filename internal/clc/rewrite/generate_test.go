@@ -135,4 +135,22 @@ __kernel void generated(__global const uint *in, __global uint *out, const uint 
 	else { uint count = 0; if (odd && count++) return; for (int k = 0; k < 2; k++) out[k] += count; }
 }`
 
+// sums is a kernel whose loops update elements in place. Only in the first three may a variable hold them.
+const sums = generatedHelpers + `
+__kernel void generated(__global const uint *in, __global uint *out, const uint n, uint m) {
+	const uint x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
+	uint at = 4 * (y * get_global_size(0) + x), moved = at;
+	if (n == 0) { for (uint k = 0; k < 3; k++) out[at] += in[k] * x; }
+	else if (n == 1) { for (uint k = 0; k < 3; k++) { (out[at]) = MIX(out[at], k); if (x & 1) out[at]++; for (int i = 0; i < 2; i++) out[at] ^= i * y; } }
+	else if (n == 2) { for (uint k = 1; k < m; k++) out[at + 0x10000000] += 1; }
+	else if (n == 3) { for (uint k = 0; k < 3; k++) { out[at] += k + 1; out[at + 1] += out[at + 1 - m]; } }
+	else if (n == 4) { for (uint k = 0; k < 3; k++, at++) out[at] += k + 1; }
+	else if (n == 5) { for (uint k = 0; k < 3; k++) { out[moved] += k + 1; bump(&moved, 1); } }
+	else if (n == 6) { const uint first = at; for (uint k = 0; k < 3; k++) { out[at] += 1; { uint at = first + 1; out[at] *= 3; } } }
+	else if (n == 7) { for (uint k = 0; k < 3; k++) { out[at] += 1; if (k == m) return; } }
+	else if (n == 8) { uint k = 0; while (k++ < 3) out[at] += k; }
+	else { for (uint k = 0; k < 3; k++) if (m > 5) out[at + 0x10000000] += 1; }
+}`
+
+// pitfallCount is the number of branches in each of those kernels.
 const pitfallCount = 10

@@ -55,11 +55,12 @@ func chooser(names []string, rewrites []Rewrite, c Conditions) string {
 func TestRewrittenKernelsGiveTheSameOutput(t *testing.T) {
 	q := cltest.Queue(t)
 	seed, _ := strconv.ParseUint(os.Getenv("RAPID_SEED"), 10, 64)
-	for number := range 1 + *kernels {
+	written := []string{pitfalls, sums}
+	for number := range len(written) + *kernels {
 		draw := rand.New(rand.NewPCG(seed, uint64(number)))
 		source, choices := (&generator{Rand: draw}).kernel(), []int{3}
-		if number == 0 {
-			source, choices = pitfalls, draw.Perm(pitfallCount)
+		if number < len(written) {
+			source, choices = written[number], draw.Perm(pitfallCount)
 		}
 		k, err := Parse(tune.Kernel{Name: "generated", Source: source}, "")
 		if err != nil {
@@ -74,6 +75,7 @@ func TestRewrittenKernelsGiveTheSameOutput(t *testing.T) {
 			c.Smallest, c.Largest = tune.Size{1, 1}, tune.Size{99, 99}
 		}
 		rewrites := everyFactor(draw, k, c)
+		rewrites[0].Restrict = true
 		rewritten, names, err := k.Sources(rewrites, c)
 		if err != nil {
 			t.Fatalf("%v\n%s", err, source)

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -37,6 +38,26 @@ func TestUniformLoopsAndLoadsRunOnce(t *testing.T) {
 	for text, want := range map[string]int{"for (": 1, "b[k * n + j]": 1, "+= a[": 4} {
 		if got := strings.Count(all, text); got != want {
 			t.Errorf("%q occurs %d times, not %d, in %s", text, got, want, all)
+		}
+	}
+}
+
+func TestCopiesHoldTheirSumsInVariables(t *testing.T) {
+	const loop = "for (int k = 0; k < n; k++) { c[i] += a[k]; %s }"
+	for _, c := range []struct {
+		before, inLoop string
+		restrict, held bool
+	}{
+		{"", "", true, true},
+		{"c[i + 1] = 0;", "", true, true},
+		{"", "", false, false},
+		{"global float *p = c + i;", "*p += 1;", true, false},
+		{"global float *p = &c[i];", "*p += 1;", true, false},
+	} {
+		body := "int i = 2 * get_global_id(0);" + c.before + fmt.Sprintf(loop, c.inLoop)
+		source, err := sourceOf("kernel void k(global const float *a, global float *c, int n) {"+body+"}", Rewrite{Restrict: c.restrict}.Coarsened(0, 2, 1), square)
+		if err != nil || strings.Contains(source, "tunedb_sum1_1 += a[k]") != c.held {
+			t.Errorf("%+v gave %v and %s", c, err, source)
 		}
 	}
 }

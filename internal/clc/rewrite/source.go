@@ -71,7 +71,8 @@ type emitter struct {
 	// variables of which each has its own.
 	copy   int
 	copied map[*syntax.Var]bool
-	jumps  map[int]string // what replaces a return or continue, by its token
+	jumps  map[int]string       // what replaces a return or continue, by its token
+	held   map[int]*heldElement // by its first token
 }
 
 func (k *Kernel) write(w *writer, name string, r Rewrite, c Conditions) (err error) {
@@ -211,6 +212,9 @@ func (e *emitter) emit(s syntax.Span) {
 			e.pragma("unroll " + strconv.Itoa(e.rewrite.Unroll))
 		}
 		switch {
+		case e.held[i] != nil:
+			e.code("%s", e.ofCopy(e.held[i].name))
+			i = e.held[i].last
 		case e.calls[i] != nil:
 			i = e.call(e.calls[i])
 		case e.jumps[i] != "":
