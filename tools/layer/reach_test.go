@@ -74,9 +74,11 @@ func TestBinaryIsKnownByItsSource(t *testing.T) {
 	t.Log("A damaged cache is a miss, and the summary says what to do.")
 	sources, err := filepath.Glob(filepath.Join(b.DB, "programs", "*.source"))
 	must(t, err)
-	data, err := os.ReadFile(sources[0])
-	must(t, err)
-	must(t, os.WriteFile(sources[0], []byte(strings.ReplaceAll(string(data), "get_local_id", "get_work_dim")), 0o600))
+	for _, source := range sources {
+		data, err := os.ReadFile(source)
+		must(t, err)
+		must(t, os.WriteFile(source, []byte(strings.ReplaceAll(string(data), "get_local_id", "get_work_dim")), 0o600))
+	}
 	nativetest.Contains(t, b.same("run", b.host, "cached"), "left by_lane alone", "source was never seen", "delete the program's cache")
 
 	t.Log("The driver's figure for local memory outweighs the user's word.")

@@ -18,13 +18,13 @@ import (
 const (
 	cacheFolder = "programs"
 	// Past maxCached files, those used least lately are removed. OpenCV's whole
-	// test of 49 calls makes about 200.
+	// test of 49 calls makes about 300.
 	maxCached = 8192
 )
 
 // A Cache keeps what the layer has seen of programs, beside a database: the
-// source behind each binary, the launches of the last run, and why kernels were
-// left alone. It holds no timings. A file that is lost, damaged or cannot be written is only a miss.
+// source behind each binary, the kernels and launches of the last run, and why
+// kernels were left alone. It holds no timings. A file that is lost, damaged or cannot be written is only a miss.
 type Cache struct {
 	database string // its directory; with none, nothing is cached
 	readOnly bool
@@ -50,14 +50,15 @@ func (l pastLaunch) sameScenario(other pastLaunch) bool {
 	return l.Kernel == other.Kernel && l.Device == other.Device && l.Own == other.Own && l.Dataset == other.Dataset
 }
 
-func (c Cache) code(binary programKey) (code tune.Kernel, found bool) {
+// code returns the code that has a key, or that gave a binary with it.
+func (c Cache) code(key programKey) (code tune.Kernel, found bool) {
 	var stored cachedCode
-	found = c.read(binary, ".source", &stored)
+	found = c.read(key, ".source", &stored)
 	return tune.Kernel{Source: stored.Source, Options: stored.Options, Headers: stored.Headers}, found
 }
 
-func (c Cache) putCode(binary programKey, code tune.Kernel) {
-	c.write(binary, ".source", cachedCode{code.Source, code.Options, code.Headers})
+func (c Cache) putCode(key programKey, code tune.Kernel) {
+	c.write(key, ".source", cachedCode{code.Source, code.Options, code.Headers})
 }
 
 type cachedCode struct {
@@ -72,6 +73,19 @@ func (c Cache) launches(program programKey) (launches []pastLaunch) {
 
 func (c Cache) putLaunches(program programKey, launches []pastLaunch) {
 	c.write(program, ".launches", launches)
+}
+
+// sites returns the kernels of a command's last run, or else of its program's with other arguments.
+func (c Cache) sites(command []string) (sites []pastSite) {
+	if !c.read(keyOf(command...), ".sites", &sites) {
+		c.read(keyOf(command[0]), ".sites", &sites)
+	}
+	return sites
+}
+
+func (c Cache) putSites(command []string, sites []pastSite) {
+	c.write(keyOf(command...), ".sites", sites)
+	c.write(keyOf(command[0]), ".sites", sites)
 }
 
 // Verdict returns the verdict on the last kernel of a name that a run left alone.

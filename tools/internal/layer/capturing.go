@@ -25,6 +25,7 @@ func (*Capturing) kind() uint64                     { return taskProfile }
 func (*Capturing) building(*process, build)         {}
 func (*Capturing) built(*process, *program, string) {}
 func (*Capturing) leave(*process)                   {}
+func (*Capturing) begin(*server, []string)          {}
 func (*Capturing) end(*server)                      {}
 
 func (t *Capturing) addSite(_ *process, s *site) {

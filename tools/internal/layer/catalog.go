@@ -58,7 +58,11 @@ func (c *catalog) addDevice(m *message) uint64 {
 			info[param] = []byte(value)
 		}
 	}
-	device := opencl.DescribeDevice(func(param uint32) []byte { return info[param] })
+	return c.numberOf(opencl.DescribeDevice(func(param uint32) []byte { return info[param] }))
+}
+
+// numberOf returns a device's number, or zero if its description is not valid.
+func (c *catalog) numberOf(device tune.Device) uint64 {
 	if device.Validate() != nil {
 		return 0
 	}

@@ -33,6 +33,8 @@ func NewProfiling(p *profile.Profile, tuner *lookup.Tuner) *Profiling {
 
 func (*Profiling) kind() uint64 { return taskProfile }
 
+func (*Profiling) begin(*server, []string) {}
+
 func (*Profiling) end(*server) {}
 
 func (*Profiling) building(*process, build) {}

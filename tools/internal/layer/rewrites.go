@@ -26,6 +26,7 @@ type rewritten struct {
 type rewrites struct {
 	all    []*rewritten
 	bySite map[siteKey][]*rewritten
+	ready  map[siteKey]storedPlans // read ahead of the build
 	notes  []string
 }
 
@@ -54,17 +55,36 @@ func (t *Tuning) offerRewrites(p *process, m *message) []uint64 {
 }
 
 func (t *Tuning) findRewrites(s *site) {
-	if t.rewrites.bySite == nil {
-		t.rewrites.bySite = map[siteKey][]*rewritten{}
-	}
 	t.rewrites.bySite[s.siteKey] = nil
-	db := t.tuner.DB()
-	pairs, _ := db.Pairs(s.name) // what cannot be read is a miss; preparing the site reports it
-	if k := t.kernels[s.siteKey]; len(pairs) == 0 || k != nil && k.stored != nil && k.stored.pinned {
+	if k := t.kernels[s.siteKey]; k != nil && k.stored != nil && k.stored.pinned {
 		return
 	}
-	note := func(format string, args ...any) {
-		t.rewrites.notes = append(t.rewrites.notes, "did not rewrite "+s.name+": "+fmt.Sprintf(format, args...))
+	plans, ready := t.rewrites.ready[s.siteKey]
+	if !ready {
+		plans = readPlans(t.tuner.DB(), s)
+	}
+	for _, problem := range plans.problems {
+		t.rewrites.notes = append(t.rewrites.notes, "did not rewrite "+s.name+": "+problem)
+	}
+	for _, recipe := range plans.recipes {
+		keepsSize := recipe.Own.IsZero() || recipe.Group == recipe.Own && !recipe.Rewrite.Remaps()
+		if (keepsSize || !t.reach.KeepSizes) && len(t.rewrites.all) < maxRewrites {
+			r := &rewritten{site: s, Recipe: recipe, number: uint64(len(t.rewrites.all))}
+			t.rewrites.all, t.rewrites.bySite[s.siteKey] = append(t.rewrites.all, r), append(t.rewrites.bySite[s.siteKey], r)
+		}
+	}
+}
+
+// storedPlans holds a site's plans with their sources, and why others cannot be used.
+type storedPlans struct {
+	recipes  []*rewrite.Recipe
+	problems []string
+}
+
+func readPlans(db *tunedb.DB, s *site) (plans storedPlans) {
+	pairs, _ := db.Pairs(s.name) // what cannot be read is a miss; preparing the site reports it
+	if len(pairs) == 0 {
+		return plans
 	}
 	storedFor := func(p tunedb.Pair) []tune.Result {
 		results, _ := db.Near(p, rewrite.FirstDataset, rewrite.MostDatasets)
@@ -78,15 +98,10 @@ func (t *Tuning) findRewrites(s *site) {
 		results = storedFor(pairs[at])
 	}
 	if !rewrite.HasChecked(results) && slices.ContainsFunc(pairs, func(p tunedb.Pair) bool { return rewrite.HasChecked(storedFor(p)) }) {
-		note("it was checked with another driver; run optimize again")
+		plans.problems = append(plans.problems, "it was checked with another driver; run optimize again")
 	}
-	for _, recipe := range rewrite.Recipes(s.kernel, results, func(err error) { note("%v", err) }) {
-		keepsSize := recipe.Own.IsZero() || recipe.Group == recipe.Own && !recipe.Rewrite.Remaps()
-		if (keepsSize || !t.reach.KeepSizes) && len(t.rewrites.all) < maxRewrites {
-			r := &rewritten{site: s, Recipe: recipe, number: uint64(len(t.rewrites.all))}
-			t.rewrites.all, t.rewrites.bySite[s.siteKey] = append(t.rewrites.all, r), append(t.rewrites.bySite[s.siteKey], r)
-		}
-	}
+	plans.recipes = rewrite.Recipes(s.kernel, results, func(err error) { plans.problems = append(plans.problems, err.Error()) })
+	return plans
 }
 
 // appendTo writes what tools/layer/src/rewrite.c reads.

@@ -39,6 +39,7 @@ func (p *Program) Run(task Task) (*os.ProcessState, error) {
 		return nil, fmt.Errorf("%w: %w", ErrNoLayer, err)
 	}
 	defer server.close()
+	server.locked(func() { task.begin(server, p.Args) })
 	return p.run(p.Injection.environment(library, server.name))
 }
 

@@ -15,6 +15,8 @@ import (
 type Task interface {
 	// kind returns one of the protocol's tasks.
 	kind() uint64
+	// begin is told of the command that is about to start.
+	begin(s *server, command []string)
 	// building is told that the driver is about to build a program, and built that
 	// it has, with the kernels' names joined by semicolons. The process waits for both.
 	building(p *process, b build)

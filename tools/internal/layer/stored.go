@@ -80,11 +80,7 @@ func (t *Tuning) preload(p *process, b build, names []string) (kernels []*kernel
 		for _, name := range names {
 			key := siteKey{b.program, number, name}
 			if _, looked := t.kernels[key]; !looked && known && name != "" && p.mailbox != nil && len(t.kernels) < maxSites {
-				t.kernels[key] = nil
-				s := &site{siteKey: key, device: device, kernel: b.program.kernel(name)}
-				if stored := t.findStored(p.server, s); stored != nil {
-					t.decide(p.server, s, stored)
-				}
+				t.kernels[key] = t.decideIfStored(p.server, &site{siteKey: key, device: device, kernel: b.program.kernel(name)})
 			}
 			if k := t.kernels[key]; k != nil && k.stored != nil && p.mailbox != nil {
 				k.introduceTo(p)
@@ -93,6 +89,14 @@ func (t *Tuning) preload(p *process, b build, names []string) (kernels []*kernel
 		}
 	}
 	return kernels
+}
+
+// decideIfStored starts the work on a kernel that has something stored, and else returns nil.
+func (t *Tuning) decideIfStored(server *server, s *site) *kernel {
+	if stored := t.findStored(server, s); stored != nil {
+		return t.decide(server, s, stored)
+	}
+	return nil
 }
 
 // findStored returns nil if nothing is stored for a site. Otherwise it also gives

@@ -29,6 +29,7 @@ type Tuning struct {
 	mode  lookup.Mode
 	reach Reach
 
+	command   []string
 	kernels   map[siteKey]*kernel // nil for one that has nothing stored and has not been launched
 	launched  []*kernel
 	scenarios map[scenarioKey]*scenario
@@ -75,6 +76,7 @@ func NewTuning(tuner *lookup.Tuner, mode lookup.Mode, reach Reach) *Tuning {
 	return &Tuning{
 		tuner: tuner, mode: mode, reach: reach, kernels: map[siteKey]*kernel{}, scenarios: map[scenarioKey]*scenario{},
 		sessions: map[*process]*session{}, past: map[*program][]pastLaunch{}, modelled: map[tune.Device]bool{},
+		rewrites: rewrites{bySite: map[siteKey][]*rewritten{}, ready: map[siteKey]storedPlans{}},
 	}
 }
 
@@ -282,6 +284,7 @@ func (t *Tuning) leave(p *process) {
 
 func (t *Tuning) end(s *server) {
 	t.savePast(s)
+	t.saveSites(s.catalog.cache)
 	for _, k := range t.launched {
 		if k.permit.flags == 0 {
 			s.catalog.cache.putVerdict(k.name, k.permit.Verdict)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -19,6 +20,9 @@ enum {
      * for which a whole job was stopped counts as one. */
     SLICE_MS = 100,
     SLICES = 100,
+    /* Most replies come within this time. A thread that slept for one would go on
+     * with cold caches, perhaps on another core, just before its first launches. */
+    AWAKE_NS = 2000000,
 };
 
 static int descriptor = -1;
@@ -52,6 +56,9 @@ bool socket_open(const char *name) {
 
 static bool wait_for(short events) {
     struct pollfd wanted = {.fd = descriptor, .events = events};
+    for (uint64_t start = host_time(); host_time() - start < AWAKE_NS; sched_yield())
+        if (poll(&wanted, 1, 0) > 0)
+            return true;
     for (int slice = 0; slice < SLICES; slice++) {
         uint64_t end = host_time() + (uint64_t)SLICE_MS * 1000000;
         int ready;
