@@ -159,6 +159,9 @@ func (g *Gains) addRewrites(all *rewrites, kernels map[siteKey]*kernel) (total t
 
 // optimizedText is the summary's line for a plan. Its times are those that `optimize` measured.
 func (g *Gain) optimizedText(name string) string {
+	if g.Dataset == "" {
+		return fmt.Sprintf("optimized %s over other sizes on %s, %s", name, g.Device, g.amount())
+	}
 	text := fmt.Sprintf("optimized %s over %s on %s, %s: %s", name, g.Dataset, g.Device, g.amount(), strings.TrimPrefix(g.Rewrite+", size "+g.Best.String(), ", "))
 	if g.OwnTime == 0 {
 		return text

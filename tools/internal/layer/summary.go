@@ -71,19 +71,24 @@ func (g *Gains) labels() map[*kernel]string {
 	return labels
 }
 
-// fewPerKernel sums each kernel's lesser scenarios into one entry.
+// fewPerKernel sums each kernel's lesser scenarios into one entry, and its lesser plans into another.
 func fewPerKernel(all []Gain) (few []Gain) {
-	seen, rest := map[*kernel]int{}, map[*kernel]int{}
+	type sum struct {
+		of        *kernel
+		optimized bool
+	}
+	seen, rest := map[*kernel]int{}, map[sum]int{}
 	for _, gain := range all {
+		key := sum{gain.of, gain.optimized}
 		if seen[gain.of]++; seen[gain.of] <= maxPerKernel && gain.Dataset != "" {
 			few = append(few, gain)
-		} else if at, has := rest[gain.of]; has {
+		} else if at, has := rest[key]; has {
 			few[at].Launches += gain.Launches
 			few[at].Resized += gain.Resized
 			few[at].Share += gain.Share
 		} else {
 			gain.Dataset = ""
-			rest[gain.of], few = len(few), append(few, gain)
+			rest[key], few = len(few), append(few, gain)
 		}
 	}
 	return few
