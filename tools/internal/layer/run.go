@@ -57,6 +57,8 @@ func (p *Program) run(env []string) (*os.ProcessState, error) {
 	if err := command.Start(); err != nil {
 		return nil, err
 	}
+	resume := giveWay() // not before the start, or the program would inherit the policy
+	defer resume()
 	go forwardSignals(signals, command.Process)
 	if err := command.Wait(); command.ProcessState == nil {
 		return nil, err

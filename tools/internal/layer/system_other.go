@@ -15,6 +15,8 @@ func catchSignals() <-chan os.Signal { return nil }
 
 func forwardSignals(<-chan os.Signal, *os.Process) {}
 
+func giveWay() (resume func()) { return func() {} }
+
 // EndLike returns the program's exit status.
 func EndLike(program *os.ProcessState) int { return program.ExitCode() }
 
