@@ -30,15 +30,17 @@ func (rt *Runtime) newCall(f function, spec gen.Spec, extras []any) (*call, erro
 	spec.Function = f.text
 	c := &call{function: f, spec: spec}
 	for k, extra := range extras {
+		var added gen.Extra
 		var err error
 		if container, isContainer := extra.(operand); isContainer {
-			c.spec.Extras[k], err = c.addContainer(rt, container.content())
+			added, err = c.addContainer(rt, container.content())
 		} else {
-			c.spec.Extras[k], err = c.addScalar(extra)
+			added, err = c.addScalar(extra)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("extra argument %d: %w", k+1, err)
 		}
+		c.spec.AddExtra(added)
 	}
 	return c, nil
 }

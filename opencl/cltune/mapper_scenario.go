@@ -52,19 +52,29 @@ func (d *taskDevice) currentSite() *lookup.Site {
 func (t *Task) scenarioOf(call *Call) *scenario {
 	site, launch := t.on[0].launchOn(call)
 	s := t.latest
-	if s == nil || launch.Dataset != s.on[0].launch.Dataset || !slices.Equal(launch.Args, s.on[0].launch.Args) {
+	if s == nil || !s.isFor(launch) {
 		s = t.findScenario(call, site.BestFor(launch).Dataset())
 	}
 	if t.latest != nil && t.latest != s {
 		t.latest.followLearner() // its last call was timed after it was weighed
 	}
-	// Asking costs a tenth of a small call, and times change little once there are many.
-	const manyCalls, askOneIn = 16, 8
-	if t.latest != s || s.callsInRow < manyCalls || s.calls%askOneIn == 0 {
+	if t.latest != s || s.asksLearner() {
 		s.followLearner()
 	}
 	t.latest = s
 	return s
+}
+
+// isFor takes the launch on the first device.
+func (s *scenario) isFor(launch tune.Launch) bool {
+	return launch.Dataset == s.on[0].launch.Dataset && slices.Equal(launch.Args, s.on[0].launch.Args)
+}
+
+// asksLearner reports whether the next call is to take up new times. Asking costs
+// a tenth of a small call, and times change little once there are many.
+func (s *scenario) asksLearner() bool {
+	const manyCalls, askOneIn = 16, 8
+	return s.callsInRow < manyCalls || s.calls%askOneIn == 0
 }
 
 func (t *Task) findScenario(call *Call, dataset tune.Dataset) *scenario {

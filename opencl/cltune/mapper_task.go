@@ -21,6 +21,8 @@ type Task struct {
 	work      func(tune.Dataset) (operations, bytes float64)
 	scenarios map[tune.Dataset]*scenario
 	latest    *scenario
+	weighed   weighing   // by the latest call that was made
+	steady    steadyCall // what that call was, if it was steady
 	calls     int
 	hasRun    bool // on any device
 }
@@ -169,7 +171,10 @@ func (t *Task) Run(call Call, run func(device int) error) (int, error) {
 	if err := t.check(&m.call); err != nil {
 		return 0, err
 	}
-	w := t.weigh(&m.call, m.last)
+	w := &t.weighed
+	if steady := steadyCallOf(&m.call); steady.chain == nil || steady != t.steady || !t.mayReuseSums(&m.call) {
+		*w, t.steady = t.weigh(&m.call, w.sums), steady
+	}
 	m.last = w.sums
 	t.calls++
 	var first error
@@ -180,10 +185,10 @@ func (t *Task) Run(call Call, run func(device int) error) (int, error) {
 		err := run(device)
 		if err == nil {
 			m.burst.called()
-			t.ran(&w, device)
+			t.ran(w, device)
 			return device, nil
 		}
-		m.burst.device = nil
+		m.burst.device, t.steady = nil, steadyCall{}
 		if sum.Failure = err.Error(); !isDeviceFailure(err) {
 			return device, err
 		}

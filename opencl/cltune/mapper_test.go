@@ -150,6 +150,36 @@ func TestAChainDoesNotBounce(t *testing.T) {
 	}
 }
 
+// Calls of a settled chain share their sums, which must not hide a change.
+func TestASettledChainStillAnswersToChanges(t *testing.T) {
+	for calls := 200; calls < 208; calls++ {
+		task := simulate(newMapper(t, t.TempDir()), "light", 0, time.Millisecond, 10*time.Microsecond)
+		var chain Chain
+		place := Host
+		for range calls {
+			place = task.call(place, &chain)
+		}
+		if sums := task.mapper.Explain(); place != onGPU || !sums[onGPU].Chosen || sums[onCPU].Chosen {
+			t.Fatalf("after %d calls:\n%v", calls, sums)
+		}
+		switch calls % 3 {
+		case 0:
+			_ = task.mapper.Wait(onGPU, func() error { return opencl.OutOfResources })
+			place = task.call(place, &chain)
+		case 1:
+			place = value(task.Run(Call{Dataset: tune.Grid(elements), Inputs: []Input{{Bytes: 8 * arrayBytes}}, Result: arrayBytes, Chain: &chain}, func(int) error { return nil }))
+		case 2:
+			task.times[onGPU] = 5 * time.Millisecond
+			for range 100 {
+				place = task.call(place, &chain)
+			}
+		}
+		if place != onCPU {
+			t.Errorf("after %d calls and change %d:\n%v", calls, calls%3, task.mapper.Explain())
+		}
+	}
+}
+
 func TestASecondCompileMustBeRepaid(t *testing.T) {
 	const compile, gain = 300 * time.Millisecond, 10 * time.Millisecond
 	task := simulate(newMapper(t, t.TempDir()), "light", compile, gain, time.Microsecond)

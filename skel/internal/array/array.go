@@ -37,7 +37,7 @@ const maxKeptDownload = 64 << 10
 // CopyTo fills into, which has the array's size and holds zeros, with its bytes.
 func (a *Array) CopyTo(into []byte) error {
 	if a.host != nil || len(a.replicas) == 0 {
-		copy(into, a.host)
+		engine.CopyBytes(into, a.host)
 		return nil
 	}
 	from := a.source()

@@ -14,7 +14,7 @@ func (d *Device) Upload(buffer *Buffer, offset int, data []byte) error {
 	case err != nil:
 		return err
 	case memory != nil:
-		copy(memory[offset:], data)
+		CopyBytes(memory[offset:], data)
 		return nil
 	case d.Meter == nil || d.busy:
 		return buffer.Write(d.queue, offset, data)
@@ -38,7 +38,7 @@ func (d *Device) read(buffer *Buffer, offset int, data []byte) error {
 	if memory == nil {
 		return buffer.Read(d.queue, offset, data)
 	}
-	copy(data, memory[offset:])
+	CopyBytes(data, memory[offset:])
 	return err
 }
 

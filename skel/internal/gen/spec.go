@@ -1,5 +1,7 @@
 package gen
 
+import "strings"
+
 // A Kind names a skeleton.
 type Kind string
 
@@ -66,7 +68,8 @@ type Spec struct {
 	Combine  string // ZipReduce's second function
 	X, Y     Input
 	Out      Type
-	Extras   [MaxExtras]Extra // up to the first with no type
+	// The extra arguments' types, as in " float int*". Each call hashes and compares its spec, which an array would slow.
+	extraTypes string
 
 	Borders Borders
 	Edge    Edge
@@ -84,10 +87,18 @@ func (s *Spec) Dims() int {
 	return 2
 }
 
-func (s *Spec) extras() []Extra {
-	n := 0
-	for n < MaxExtras && s.Extras[n].Type != "" {
-		n++
+// AddExtra gives the function one more extra argument.
+func (s *Spec) AddExtra(e Extra) {
+	if e.Pointer {
+		e.Type += "*"
 	}
-	return s.Extras[:n]
+	s.extraTypes += " " + e.Type
+}
+
+func (s *Spec) extras() (extras []Extra) {
+	for field := range strings.FieldsSeq(s.extraTypes) {
+		name, pointer := strings.CutSuffix(field, "*")
+		extras = append(extras, Extra{name, pointer})
+	}
+	return extras
 }
