@@ -25,15 +25,12 @@ const (
 	watchingShare = 0.0005
 
 	// Trials may lose smallLoss, trialShare of this run's kernel time, and savingShare
-	// of what this run saves. That allows none for a long kernel that is launched
-	// once, so after safeRuns they may also lose earlierShare of the later runs' time.
-	safeRuns     = 5
-	smallLoss    = 20 * time.Microsecond
-	trialShare   = 0.01
-	earlierShare = 0.03
-	savingShare  = 0.25
+	// of what this run saves. No run borrows from earlier ones, or it could lose much.
+	smallLoss   = 20 * time.Microsecond
+	trialShare  = 0.01
+	savingShare = 0.25
 	// Where the driver compiles for each size, the compiles may come to compileShare of
-	// the scenario's time in all runs. After safeRuns, each run may make one in any case.
+	// the scenario's time in all runs.
 	compileShare = 0.05
 	// A scenario that takes less than this in a whole run would hardly save what timing its trials costs.
 	leastWorthTrying = 15 * timingCost
@@ -202,7 +199,7 @@ func (o *outlook) trialTurns() (turns []turn) {
 	if o.own.Time > 0 && o.standing.Time > 0 {
 		saving = float64(o.own.Time - o.standing.Time)
 	}
-	credit := float64(smallLoss-o.lost) + earlierShare*float64(max(o.earlier-safeRuns*o.lastRun, 0))*float64(o.time)
+	credit := float64(smallLoss - o.lost)
 	afford := func(e estimate) int {
 		credit -= max(e.Ratio/o.standing.Ratio*doubt-1, 0) * float64(o.time)
 		return launchesFor(-credit, trialShare*float64(o.time)+savingShare*saving) - 1
@@ -224,7 +221,7 @@ func (o *outlook) trialTurns() (turns []turn) {
 	}
 	if e := o.find(o.trial.Local()); o.trial.Source() == lookup.Trial && e.Ratio > 0 {
 		at := afford(e)
-		if e.Time == 0 && (o.earlier <= safeRuns*o.lastRun || o.compiled > 0) {
+		if e.Time == 0 {
 			compiles := float64(max(len(timed), 1)) * float64(o.switchCost)
 			at = max(at, launchesFor(compiles, compileShare*float64(o.time)+savingShare*saving)-o.earlier)
 		}

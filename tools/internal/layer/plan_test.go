@@ -80,7 +80,7 @@ func TestNoRunLosesMuchWhereNothingIsToBeGained(t *testing.T) {
 				return elapsed * 11 / 10
 			})
 			plain := time.Duration(launches) * elapsed
-			for run := range 5 {
+			for run := range 25 {
 				if lost := r.run(launches) - plain; lost > max(plain*3/100, 100*time.Microsecond) {
 					t.Errorf("run %d of %d launches of %v lost %v", run+1, launches, elapsed, lost)
 				}
