@@ -6,7 +6,8 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from triton.runtime import _async_compile
@@ -19,6 +20,8 @@ _MAX_WORKERS = 4
 # How long a compile keeps the interpreter's lock at a time. Python would leave it
 # there for 5 ms, and the host would wait that long several times in each call.
 _TURN_SECONDS = 50e-6
+# A call that takes longer than this is probably waiting for one of the compiles.
+_LONGEST_PAUSE_SECONDS = 2e-3
 
 
 class Build:
@@ -79,24 +82,44 @@ def find(
     return None
 
 
-def _take_turns() -> Callable[..., None]:
-    """Returns a profiler that makes its thread give way to others."""
-    clock = time.perf_counter
-    turn_ends = clock()
+class _Turns:
+    """Shares the interpreter's lock between the compiles and the host."""
 
-    def give_way(*_: object) -> None:
-        nonlocal turn_ends
-        if clock() > turn_ends:
-            time.sleep(0)
-            turn_ends = clock() + _TURN_SECONDS
+    def __init__(self) -> None:
+        self._paused_until = 0.0
+        self._resumed = threading.Event()
 
-    return give_way
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leaves the lock to this thread, which would else wait for it after each foreign call."""
+        self._resumed.clear()
+        self._paused_until = time.perf_counter() + _LONGEST_PAUSE_SECONDS
+        try:
+            yield
+        finally:
+            self._resumed.set()
+
+    def profiler(self) -> Callable[..., None]:
+        """Returns a profiler that makes its thread give way to others."""
+        clock = time.perf_counter
+        turn_ends = clock()
+
+        def give_way(*_: object) -> None:
+            nonlocal turn_ends
+            if clock() > turn_ends:
+                time.sleep(0)
+                if (left := self._paused_until - clock()) > 0:
+                    self._resumed.wait(left)
+                turn_ends = clock() + _TURN_SECONDS
+
+        return give_way
 
 
 class _Workers:
     """Threads that run builds. Unlike an executor's, they leave the waiting ones at exit."""
 
     def __init__(self) -> None:
+        self.turns = _Turns()
         self._waiting: deque[Build] = deque()
         self._threads: set[threading.Thread] = set()
         self._lock = threading.Lock()
@@ -127,7 +150,7 @@ class _Workers:
         self.wait()  # a thread that is ended inside the compiler would abort the process
 
     def _work(self) -> None:
-        sys.setprofile(_take_turns())
+        sys.setprofile(self.turns.profiler())
         try:
             with _cuda.SparingCaptures():
                 while build := self._next():

@@ -97,7 +97,8 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         )
         shape = self._shapes.get(key)
         if shape is None:
-            shape = self._add_shape(key, args, kwargs)
+            with _triton_builds.workers.turns.paused():
+                return self._ask_and_launch(self._add_shape(key, args, kwargs), args, kwargs)
         answer = shape.answer
         if shape.lease <= 0 or answer is None:
             return self._ask_and_launch(shape, args, kwargs)

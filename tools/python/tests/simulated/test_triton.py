@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import threading
+import time
 import types
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +17,7 @@ from triton.backends.compiler import GPUTarget
 from triton.runtime.errors import OutOfResources
 
 import tunedb.triton
+from tunedb import _triton_builds
 
 
 class Tensor:
@@ -97,6 +99,37 @@ class AutotuneTest(gpu.TestCase):
         for _ in range(calls):
             call(kernel, n)
             tunedb.triton.finish()
+
+    def test_compiles_pause_for_a_new_shape_but_not_for_ever(self):
+        kernel, steps, ended = tuned(configs(128, 512)), [], threading.Event()
+        call(kernel)
+
+        def endless_compile():
+            while not ended.is_set():
+                steps.append(None)
+
+        def steps_in_a_while():
+            before = len(steps)
+            time.sleep(0.1)
+            return len(steps) - before
+
+        def call_and_watch(n):
+            seen = []
+
+            def grid(meta):
+                seen.extend(steps_in_a_while() for _ in range(4))
+                return (triton.cdiv(n, meta["BLOCK_SIZE"]),)
+
+            kernel[grid](Tensor(), n)
+            return seen
+
+        self.addCleanup(ended.set)
+        _triton_builds.workers.add(_triton_builds.Build(0, endless_compile, print), urgent=True)
+        while not steps_in_a_while():
+            pass
+        with mock.patch.object(_triton_builds, "_LONGEST_PAUSE_SECONDS", 60):
+            self.assertEqual(call_and_watch(8192)[-1], 0)
+        self.assertGreater(sum(call_and_watch(16384)[1:]), 0)
 
     def test_learns_from_real_calls_and_waits_for_one_compile(self):
         kernel = tuned(configs(128, 512, 2048))
