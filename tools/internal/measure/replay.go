@@ -30,6 +30,7 @@ type Variant struct {
 	Kernel  string
 	Range   opencl.Range
 	Extra   []uint64 // arguments after the launch's
+	Repeats int      // further launches; the fastest of all gives the time
 }
 
 // Loaded describes the launch that a replay holds.
@@ -138,7 +139,7 @@ func (r *Replay) setArgs(kernel *opencl.Kernel, v Variant) error {
 	return err
 }
 
-// Time launches a variant once, on fresh data.
+// Time launches a variant on fresh data.
 func (r *Replay) Time(v Variant) (Timing, error) {
 	if r.args == nil {
 		return Timing{}, errors.New("no launch is loaded")
@@ -157,7 +158,14 @@ func (r *Replay) Time(v Variant) (Timing, error) {
 	} else if local := v.Range.Local; local.Items() > info.MaxSize && local != r.args.plan.launch.Own {
 		return Timing{}, fmt.Errorf("%w: it allows %d work-items in a group", tune.Refused, info.MaxSize)
 	}
-	return r.args.time(kernel, v.Range, r.timer)
+	best, err := r.args.time(kernel, v.Range, r.timer)
+	for repeat := 0; repeat < v.Repeats && err == nil; repeat++ {
+		var again Timing
+		if again, err = r.args.time(kernel, v.Range, r.timer); again.Elapsed < best.Elapsed {
+			best = again
+		}
+	}
+	return best, err
 }
 
 // Keep launches a variant, and makes its output the one to compare with.

@@ -25,7 +25,8 @@ const (
 	// racingTime is the device's time that one contender may take; it decides the rounds of a race.
 	racingTime               = 40 * time.Millisecond
 	fewestRounds, mostRounds = 1, 12
-	cpuLaunches              = 3
+	// A timing is the best of noisyLaunches on a CPU, and below shortLaunch on any device.
+	noisyLaunches, shortLaunch = 3, 100 * time.Microsecond
 	// steadyRepeats is how often the original must give its output again; once, if it is very long.
 	steadyRepeats = 3
 	// A candidate that takes this many times the original's time counts as hung.
@@ -291,23 +292,19 @@ func (s *search) Run(ctx context.Context, c tune.Config) (measure.Timing, error)
 	return timing, err
 }
 
-// timeOf times a variant. On a CPU, other processes often take the cores for some
-// milliseconds, which only ever adds time, so there the best of a few short launches counts.
+// timeOf times a variant. Where noise is a large part of a launch, the best of a few counts, since
+// noise only adds time. On a CPU it comes from other processes, and on a GPU from the host's delays.
 func (s *search) timeOf(ctx context.Context, v measure.Variant) (measure.Timing, error) {
-	best, err := s.replay.Time(ctx, v)
-	for more := 1; more < cpuLaunches && err == nil && s.device.Type == "cpu" && s.time < longLaunch; more++ {
-		var again measure.Timing
-		if again, err = s.replay.Time(ctx, v); again.Elapsed < best.Elapsed {
-			best = again
-		}
+	if s.time < shortLaunch || s.device.Type == "cpu" && s.time < longLaunch {
+		v.Repeats = noisyLaunches - 1
 	}
-	return best, err
+	return s.replay.Time(ctx, v)
 }
 
 // deviceTime returns how long launches may take that would get the given time on a GPU. A CPU's timings are noisier.
 func (s *search) deviceTime(onGPU time.Duration) time.Duration {
 	if s.device.Type == "cpu" {
-		return cpuLaunches * onGPU
+		return noisyLaunches * onGPU
 	}
 	return onGPU
 }
