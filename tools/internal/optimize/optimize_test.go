@@ -29,6 +29,9 @@ func TestNoiseSeldomWinsAndAGainDoes(t *testing.T) {
 	if equal, faster, tiny := wins(100, 100), wins(115, 100), wins(1.15, 1); equal > duels/50 || faster < duels*95/100 || tiny > 0 {
 		t.Errorf("of %d duels, an equal plan won %d, a faster one %d, and one that saves 0.15 µs %d", duels, equal, faster, tiny)
 	}
+	if hidden := wins(4.5, 3); hidden > duels/50 {
+		t.Errorf("a plan that gains only while the host is still launching won %d duels", hidden)
+	}
 }
 
 func TestTheBudgetIsSharedByTimeAndWhatIsLeftIsUsed(t *testing.T) {
