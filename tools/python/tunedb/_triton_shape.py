@@ -1,5 +1,6 @@
 """Decides what to launch for one key of a Triton kernel."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,8 @@ from ._types import Choice, Config, Dataset
 
 # The errors with which triton.autotune, too, passes over a configuration.
 UNFIT = (OutOfResources, CompileTimeAssertionFailure, PTXASError)
+# Triton compiles a kernel apart for an integer that is 1, or a multiple of this.
+_SPECIAL_DIVISOR = 16
 
 
 @dataclass(eq=False, slots=True)
@@ -43,6 +46,13 @@ class Shape:
     answer: Candidate | None = None  # the latest launched, trials aside
     lease: int = 0  # launches that may use the answer without asking
     builds: dict[Candidate, Build | None] = field(default_factory=dict)
+    place: list[float] = field(init=False)  # among the other shapes: its extents' logarithms
+    kind: object = field(init=False)  # equal for shapes that Triton compiles alike
+
+    def __post_init__(self) -> None:
+        extents = self.dataset.extents
+        self.place = [*map(math.log, extents), 0, 0, 0][:3]
+        self.kind = [(n == 1, n % _SPECIAL_DIVISOR == 0) for n in extents], self.dataset.tag
 
     def plan(
         self,

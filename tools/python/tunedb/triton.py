@@ -27,8 +27,6 @@ from ._types import Choice, Kernel, Mode
 
 # A new shape whose answer is not compiled borrows from the nearest of this many.
 _RECENT_SHAPES = 64
-# Triton compiles a kernel apart for an integer that is 1, or a multiple of this.
-_SPECIAL_DIVISOR = 16
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]
@@ -80,6 +78,8 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         self._recent: deque[Shape] = deque(maxlen=_RECENT_SHAPES)
         self._candidates: dict[str, Candidate] = {}  # by their parameters
         self._listed: dict[int, tuple[Any, Candidate]] = {}  # by the id of one of `configs`
+        self._listed_ids: list[int] = []
+        self._all: list[Candidate] = []  # those of `configs`
         self._sites: dict[tuple[object, ...], Site] = {}
         self._builds: dict[tuple[int, str], _triton_builds.Build] = {}
         self._stopwatches: dict[int, _cuda.Stopwatch] = {}
@@ -171,14 +171,6 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
 
     def _borrowed(self, shape: Shape) -> Iterator[Candidate]:
         """Yields the answer of the nearest shape, and of the nearest that Triton compiles alike."""
-
-        def distance(other: Shape) -> float:
-            pairs = zip(shape.dataset.extents, other.dataset.extents, strict=False)
-            return sum(abs(math.log(a / b)) for a, b in pairs)
-
-        def kind(s: Shape) -> object:
-            return [(n == 1, n % _SPECIAL_DIVISOR == 0) for n in s.dataset.extents], s.dataset.tag
-
         near = [
             s
             for s in list(self._recent)
@@ -186,8 +178,8 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
             and s.device == shape.device
             and s.dataset.types == shape.dataset.types
         ]
-        near.sort(key=distance)
-        alike = next((s for s in near if kind(s) == kind(shape)), None)
+        near.sort(key=lambda s: math.dist(s.place, shape.place))
+        alike = next((s for s in near if s.kind == shape.kind), None)
         for other in filter(None, (*near[:1], alike)):
             if other.answer is not None:
                 yield other.answer
@@ -208,6 +200,14 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         made = Candidate(config, config.all_kwargs(), params)
         return self._candidates.setdefault(json.dumps(params), made)
 
+    def _all_candidates(self) -> list[Candidate]:
+        """Returns those of `configs`, which the host may change at any time."""
+        if (ids := list(map(id, self.configs))) != self._listed_ids:
+            self._listed = {id(c): (c, self._candidate(c)) for c in self.configs}
+            self._all = list(dict.fromkeys(c for _, c in self._listed.values()))
+            self._listed_ids = ids
+        return self._all
+
     def _add_shape(self, key: tuple[Any, ...], args: Arguments, kwargs: Keywords) -> Shape:
         named = {**self._named(args), **kwargs}
         values = [named[name] for _, name in self._key_places if name in named]
@@ -218,9 +218,10 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
                 return self._shapes[key]
             if len(self._shapes) >= _hosting.MAX_SCENARIOS:
                 self._shapes.clear()
-            self._listed = {id(c): (c, self._candidate(c)) for c in self.configs}
-            candidates = list(dict.fromkeys(c for _, c in self._listed.values()))
-            allowed = list(dict.fromkeys(map(self._candidate, self._pruned(args, kwargs))))
+            allowed = candidates = self._all_candidates()
+            pruned = self._pruned(args, kwargs)
+            if list(map(id, pruned)) != self._listed_ids:
+                allowed = list(dict.fromkeys(map(self._candidate, pruned)))
             if conflicts := kwargs.keys() & allowed[0].config.kwargs.keys():
                 raise ValueError(f"{', '.join(sorted(conflicts))} is both given and tuned")
             if not set(allowed) <= set(candidates):  # pruning has made configurations of its own
