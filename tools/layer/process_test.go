@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -35,6 +36,25 @@ func TestDescendantsAndForks(t *testing.T) {
 	g := b.gains("", "sh", "-c", `"$0" loop >/dev/null & sh -c '"$0" forks' "$0"; wait; exit 7`, b.host)
 	if len(g.Tuned) != 1 || g.Tuned[0].Launches != 40+120 {
 		t.Errorf("want 160 launches of one scenario: %+v", g)
+	}
+}
+
+func TestTunedbKeepsOffTheCoreOfAProcessWhileItLives(t *testing.T) {
+	if runtime.NumCPU() == 1 {
+		t.Skip("there is only one core")
+	}
+	const script = `
+		cores() { cat /proc/$1/task/*/status | grep Cpus_allowed: | sort -u; }
+		all=$(cores $$)
+		apart() { ! cores $PPID | grep -qx "$all"; }
+		back() { [ "$(cores $PPID)" = "$all" ]; }
+		await() { for try in $(seq 3000); do $1 && echo $1 && return; sleep 0.01; done; }
+		exec 3>&1
+		{ await apart >&3; true; } | "$0" pauses >/dev/null
+		await back`
+	b := newBench(t)
+	if got := b.Try(b.under("run --quiet", "sh", "-c", script, b.host)...); got.Out != "apart\nback\n" {
+		t.Errorf("tunedb's threads should leave the program's core and come back: %+v", got)
 	}
 }
 

@@ -21,7 +21,7 @@ type pastSite struct {
 // GPU takes longer. Its builds then find their answers ready, and its launches have the
 // machine to themselves. A wrong guess changes nothing, since a program is known by its code.
 func (t *Tuning) begin(s *server, command []string) {
-	t.command = command
+	t.command, t.ballast = command, make([]byte, ballastBytes)
 	expected := s.catalog.cache.sites(command)
 	waiting := make(chan pastSite, len(expected))
 	for _, past := range expected {

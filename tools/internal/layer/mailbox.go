@@ -27,6 +27,7 @@ type ring struct {
 type mailbox struct {
 	news, notices   ring
 	spent           sharedWord // nanoseconds
+	core            sharedWord // on which the process last launched or asked, plus one
 	scenarios       [scenarioSlots]struct{ launches, resized atomic.Uint64 }
 	sites           [maxSites]struct{ launches, missed atomic.Uint64 }
 	rewriteLaunches [maxRewrites]atomic.Uint64

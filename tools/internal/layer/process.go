@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"syscall"
@@ -42,10 +43,24 @@ func (p *process) flush() {
 	}
 }
 
+const noCore = -1
+
+// noteCore keeps tunedb's threads off the core on which the process runs.
+func (p *process) noteCore(core int) {
+	if old, known := p.cores[p]; known && old == core || !known && core == noCore {
+		return
+	}
+	if p.cores[p] = core; core == noCore {
+		delete(p.cores, p)
+	}
+	keepOff(maps.Values(p.cores))
+}
+
 // readMail reports whether there was any.
 func (p *process) readMail() (bool, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.noteCore(countOf(p.mailbox.core.Load()) - 1)
 	p.flush()
 	return p.mailbox.news.each(func(m *message) { p.answer(m) })
 }
@@ -64,6 +79,7 @@ func (s *server) serve(conn *net.UnixConn) (err error) {
 	defer free()
 	defer s.locked(func() {
 		s.task.leave(p)
+		p.noteCore(noCore)
 		p.mailbox = nil
 	})
 	err = unlessGone(p.converse(conn, input))

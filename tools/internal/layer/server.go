@@ -52,12 +52,13 @@ type server struct {
 	task    Task
 	catalog catalog
 	open    map[*net.UnixConn]bool
+	cores   map[*process]int
 }
 
 func newServer(task Task, cache Cache, log *slog.Logger) *server {
 	return &server{
 		name: "tunedb-" + rand.Text(), task: task, log: log, catalog: newCatalog(cache), started: time.Now(),
-		open: map[*net.UnixConn]bool{}, accepted: make(chan struct{}),
+		open: map[*net.UnixConn]bool{}, cores: map[*process]int{}, accepted: make(chan struct{}),
 		workers: make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1)), // the other half is the program's
 	}
 }

@@ -4,6 +4,7 @@ package layer
 
 import (
 	"errors"
+	"iter"
 	"net"
 	"os"
 	"time"
@@ -16,6 +17,8 @@ func catchSignals() <-chan os.Signal { return nil }
 func forwardSignals(<-chan os.Signal, *os.Process) {}
 
 func giveWay() (resume func()) { return func() {} }
+
+func keepOff(iter.Seq[int]) {}
 
 // EndLike returns the program's exit status.
 func EndLike(program *os.ProcessState) int { return program.ExitCode() }

@@ -20,6 +20,9 @@ const (
 	// below coldMatters would make any other size look better than that launch's, so
 	// it is recorded only where no later launch gives one.
 	coldMatters = 600 * time.Microsecond
+	// Go collects garbage on all cores whenever its heap has doubled. Without this much
+	// in it from the start, that is about once for each new kernel, during its first launches.
+	ballastBytes = 32 << 20
 )
 
 // Tuning is the task of "tunedb run": it chooses work-group sizes, and learns
@@ -30,6 +33,7 @@ type Tuning struct {
 	reach Reach
 
 	command   []string
+	ballast   []byte              // never touched; see ballastBytes
 	kernels   map[siteKey]*kernel // nil for one that has nothing stored and has not been launched
 	launched  []*kernel
 	scenarios map[scenarioKey]*scenario

@@ -201,6 +201,7 @@ static cl_int launch(const struct launch *l) {
     struct queue *queue = kernel ? queue_find(l->queue) : NULL;
     if (!queue)
         return enqueue(l, l->local, l->event);
+    mail_note_core();
     if (kernel->function->rewrites && rewrite_launch(l, kernel, queue))
         return CL_SUCCESS;
     return task == TASK_PROFILE ? profile(l, queue, kernel) : tune(l, task, queue, kernel);

@@ -3,9 +3,12 @@
  * outlives the process, however that ends. tunedb looks at it about once a
  * millisecond. tools/internal/layer/mailbox.go is the other end.
  *
- * The caller of everything here but mail_spend holds state_lock. */
+ * The caller of everything here but mail_spend and mail_note_core holds state_lock. */
 #ifndef TUNEDB_MAIL_H
 #define TUNEDB_MAIL_H
+
+#include <sched.h>
+#include <stdatomic.h>
 
 #include "layer.h"
 #include "protocol.h"
@@ -31,6 +34,7 @@ struct site_counts {
 struct mailbox {
     struct ring out, in;
     _Alignas(CACHE_LINE) _Atomic uint64_t spent_ns; /* of the program's time, outside the usual path of a launch */
+    _Alignas(CACHE_LINE) _Atomic uint64_t core;     /* of the latest launch or question, plus one */
     _Alignas(CACHE_LINE) struct scenario_counts scenarios[MAX_SCENARIOS];
     struct site_counts sites[MAX_SITES];
     _Atomic uint64_t rewrite_launches[MAX_REWRITES]; /* these need no lock */
@@ -70,6 +74,13 @@ void mail_discard(void);
 static inline void mail_spend(uint64_t start) {
     if (mailbox)
         mailbox->spent_ns += host_time() - start;
+}
+
+/* Tells tunedb which core to keep its own threads off. */
+static inline void mail_note_core(void) {
+    uint64_t core = (uint64_t)sched_getcpu() + 1;
+    if (mailbox && mailbox->core != core)
+        atomic_store_explicit(&mailbox->core, core, memory_order_relaxed);
 }
 
 #endif

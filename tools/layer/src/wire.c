@@ -119,6 +119,7 @@ enum task wire_connect(void) {
 void wire_begin(enum message type) {
     wire_task();
     lock();
+    mail_note_core();
     open_question(type);
 }
 
