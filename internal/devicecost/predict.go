@@ -20,6 +20,9 @@ type Model struct {
 	cacheBytes                  float64 // a CPU's
 }
 
+// ShortestLaunch is what a host spends on a launch, however short its kernel.
+const ShortestLaunch = 5 * time.Microsecond
+
 const microsecond = float64(time.Microsecond)
 
 // For a description that leaves them out.

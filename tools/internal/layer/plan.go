@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tunedb/tunedb/internal/devicecost"
 	"github.com/tunedb/tunedb/lookup"
 	"github.com/tunedb/tunedb/opencl/cltune"
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -17,8 +18,6 @@ import (
 const (
 	// timingCost is what a timed launch costs the program, on NVIDIA's driver.
 	timingCost = 10 * time.Microsecond
-	// shortestLaunch is what the host spends on a launch, however short its kernel.
-	shortestLaunch = 5 * time.Microsecond
 	// The shares of a kernel's time that timing may cost, while it is being tuned
 	// and while it is only watched for the summary.
 	learningShare = 0.005
@@ -76,7 +75,7 @@ func (l lease) appendTo(n notice) notice {
 
 // spacingFor returns the launches from one timing to the next that keep their cost within a share.
 func spacingFor(launch time.Duration, share float64) int {
-	return int(math.Ceil(float64(timingCost) / (share * float64(max(launch, shortestLaunch)))))
+	return int(math.Ceil(float64(timingCost) / (share * float64(max(launch, devicecost.ShortestLaunch)))))
 }
 
 // A planner makes the leases of one kernel.
@@ -127,7 +126,7 @@ func (s *scenario) plan(launches int, typical time.Duration) lease {
 		return lease{local: s.launch.Own}
 	}
 	o.own = cmp.Or(o.find(s.launch.Own), o.own)
-	o.time = max(cmp.Or(o.sizes[0].Time, typical), shortestLaunch)
+	o.time = max(cmp.Or(o.sizes[0].Time, typical), devicecost.ShortestLaunch)
 	o.standing = o.sizes[0]
 	if x.Answer.Source() != lookup.Pinned && !o.beatsOwn(x.Answer.Source()) {
 		o.standing = o.own

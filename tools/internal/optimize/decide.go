@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tunedb/tunedb/internal/clc/rewrite"
+	"github.com/tunedb/tunedb/internal/devicecost"
 	"github.com/tunedb/tunedb/tools/internal/measure"
 	"github.com/tunedb/tunedb/tunedb/tune"
 )
@@ -17,8 +18,6 @@ const (
 	// A winner must gain this much, and more than the layer spends on checking a launch and passing its arguments on.
 	leastGain   = 1.02
 	leastSaving = 300 * time.Nanosecond
-	// A host needs this long to make a launch, so a kernel that gets faster still saves it nothing.
-	hostLaunch = 5 * time.Microsecond
 	// A plan with fewer conditions is preferred if it is at most this much slower.
 	simplicityBonus = 1.015
 	// duelTime is the device's time for the original's launches in the final comparison.
@@ -122,7 +121,7 @@ func demands(r rewrite.Rewrite) int {
 }
 
 func gains(before, after time.Duration) bool {
-	after = max(after, hostLaunch)
+	after = max(after, devicecost.ShortestLaunch) // a kernel that gets faster still saves the host nothing
 	return float64(before) >= leastGain*float64(after) && before-after >= leastSaving
 }
 

@@ -32,6 +32,9 @@ func TestNoiseSeldomWinsAndAGainDoes(t *testing.T) {
 	if hidden := wins(4.5, 3); hidden > duels/50 {
 		t.Errorf("a plan that gains only while the host is still launching won %d duels", hidden)
 	}
+	if gains(10*time.Microsecond, 9750*time.Nanosecond) || !gains(10*time.Microsecond, 9650*time.Nanosecond) {
+		t.Error("of 10 µs, saving 0.25 µs should be too little, and 0.35 µs enough")
+	}
 }
 
 func TestTheBudgetIsSharedByTimeAndWhatIsLeftIsUsed(t *testing.T) {
