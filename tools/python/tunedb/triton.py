@@ -78,7 +78,6 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         self._recent: deque[Shape] = deque(maxlen=_RECENT_SHAPES)
         self._candidates: dict[str, Candidate] = {}  # by their parameters
         self._listed: dict[int, tuple[Any, Candidate]] = {}  # by the id of one of `configs`
-        self._listed_ids: list[int] = []
         self._all: list[Candidate] = []  # those of `configs`
         self._sites: dict[tuple[object, ...], Site] = {}
         self._builds: dict[tuple[int, str], _triton_builds.Build] = {}
@@ -200,12 +199,14 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         made = Candidate(config, config.all_kwargs(), params)
         return self._candidates.setdefault(json.dumps(params), made)
 
+    def _are_listed(self, configs: Sequence[Any]) -> bool:
+        return list(map(id, configs)) == list(self._listed)
+
     def _all_candidates(self) -> list[Candidate]:
         """Returns those of `configs`, which the host may change at any time."""
-        if (ids := list(map(id, self.configs))) != self._listed_ids:
+        if not self._are_listed(self.configs):
             self._listed = {id(c): (c, self._candidate(c)) for c in self.configs}
             self._all = list(dict.fromkeys(c for _, c in self._listed.values()))
-            self._listed_ids = ids
         return self._all
 
     def _add_shape(self, key: tuple[Any, ...], args: Arguments, kwargs: Keywords) -> Shape:
@@ -220,12 +221,12 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
                 self._shapes.clear()
             allowed = candidates = self._all_candidates()
             pruned = self._pruned(args, kwargs)
-            if list(map(id, pruned)) != self._listed_ids:
+            if not self._are_listed(pruned):
                 allowed = list(dict.fromkeys(map(self._candidate, pruned)))
+                if not set(allowed) <= set(candidates):  # pruning has made some of its own
+                    candidates = allowed
             if conflicts := kwargs.keys() & allowed[0].config.kwargs.keys():
                 raise ValueError(f"{', '.join(sorted(conflicts))} is both given and tuned")
-            if not set(allowed) <= set(candidates):  # pruning has made configurations of its own
-                candidates = allowed
             shape = Shape(tuple(values), key[0], dataset, Launch(dataset), allowed, candidates)
             try:
                 shape.site = self._site(shape.device, candidates)
