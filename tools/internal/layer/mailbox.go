@@ -29,8 +29,8 @@ type mailbox struct {
 	spent           sharedWord // nanoseconds
 	core            sharedWord // on which the process last launched or asked, plus one
 	scenarios       [scenarioSlots]struct{ launches, resized atomic.Uint64 }
-	sites           [maxSites]struct{ launches, missed atomic.Uint64 }
 	rewriteLaunches [maxRewrites]atomic.Uint64
+	sites           [maxSites]struct{ launches, missed atomic.Uint64 }
 }
 
 const mailboxBytes = int(unsafe.Sizeof(mailbox{}))

@@ -17,7 +17,7 @@ import (
 // machine's order, a size is three, and a text is a length and bytes. An argument
 // is two words: its size and its bytes, or zeros if it cannot be a number.
 const (
-	wireVersion = 3
+	wireVersion = 4
 	wordBytes   = 8
 	maxMessage  = 64 << 20
 )

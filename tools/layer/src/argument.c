@@ -46,6 +46,9 @@ void arguments_set(struct arguments *arguments, cl_uint index, enum argument_kin
 }
 
 void arguments_clear(struct arguments *arguments) {
+    /* Room is made with the kernel, because a program may time the setting of its arguments. */
+    if (!arguments->room)
+        grow(arguments, 0);
     arguments->count = 0;
     arguments->changed = true;
 }

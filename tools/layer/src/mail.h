@@ -36,8 +36,8 @@ struct mailbox {
     _Alignas(CACHE_LINE) _Atomic uint64_t spent_ns; /* of the program's time, outside the usual path of a launch */
     _Alignas(CACHE_LINE) _Atomic uint64_t core;     /* of the latest launch or question, plus one */
     _Alignas(CACHE_LINE) struct scenario_counts scenarios[MAX_SCENARIOS];
-    struct site_counts sites[MAX_SITES];
     _Atomic uint64_t rewrite_launches[MAX_REWRITES]; /* these need no lock */
+    struct site_counts sites[MAX_SITES];             /* last, since mail_open brings in only the first of them */
 };
 
 /* It is set once the process has connected, and stays mapped from then on. */

@@ -6,7 +6,7 @@
 #ifndef TUNEDB_PROTOCOL_H
 #define TUNEDB_PROTOCOL_H
 
-enum { WIRE_VERSION = 3 };
+enum { WIRE_VERSION = 4 };
 
 enum message {
     /* Questions, which go over the socket and wait for a reply (wire.h). */
