@@ -35,6 +35,8 @@ CONFIGS = [
 ]
 KEY = ["M", "N", "K"]
 CALLS = 5000
+# During these the compiles are busiest, and no call waits for room in the device's queue.
+EARLY_CALLS = 250
 
 Shape = tuple[int, int]
 Figures = dict[str, Any]
@@ -86,9 +88,13 @@ class Service:
         return time.perf_counter() - start
 
     def serve(self, kernel: Any, calls: int) -> Figures:
-        start, firsts = time.perf_counter(), dict[Shape, float]()
-        for shape in self.random.choices(SHAPES, k=calls):
-            firsts.setdefault(shape, self.call(kernel, shape))
+        start, firsts, repeats = time.perf_counter(), dict[Shape, float](), list[float]()
+        for done, shape in enumerate(self.random.choices(SHAPES, k=calls)):
+            took = self.call(kernel, shape)
+            if shape not in firsts:
+                firsts[shape] = took
+            elif done < EARLY_CALLS:
+                repeats.append(took)
         torch.cuda.synchronize()
         first, *later = firsts.values()
         return {
@@ -96,6 +102,8 @@ class Service:
             "first call, s": first,
             "new shape, median, ms": 1e3 * statistics.median(later),
             "new shape, worst, ms": 1e3 * max(later),
+            "known shape, early, median, ms": 1e3 * statistics.median(repeats),
+            "known shape, early, worst, ms": 1e3 * max(repeats),
         }
 
     def speed(self, ours: list[int], theirs: list[int]) -> Figures:

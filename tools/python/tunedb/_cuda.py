@@ -25,7 +25,10 @@ _MAX_PENDING = 2048
 # No kernel is faster than this. The host's and the device's clocks agree about as well.
 _SHORTEST_NS = 2000
 # One call records no more than this, so that none takes long and a backlog still shrinks.
-COLLECTED_AT_ONCE = 8
+_COLLECTED_AT_ONCE = 8
+# A hurried call records one launch, and only if more than this many wait. So a host
+# whose every call is hurried still learns.
+_HURRIED_BACKLOG = 16
 # A launch takes the host about 10 us. One that took this long was interrupted, before
 # or after the kernel began. Its timing is kept only if that is a small share of it.
 _INTERRUPTED_NS, _HARMLESS_SHARE = 50_000, 0.02
@@ -147,7 +150,14 @@ class Stopwatch:
         else:
             self._pending.append(lap)
 
-    def collect(self, most: int = COLLECTED_AT_ONCE, wait: bool = False) -> None:
+    def collect(self, hurried: bool = False) -> None:
+        """Records a few of the launches that have ended."""
+        if not hurried:
+            self.record_oldest(_COLLECTED_AT_ONCE)
+        elif len(self._pending) > _HURRIED_BACKLOG:
+            self.record_oldest(1)
+
+    def record_oldest(self, most: int, wait: bool = False) -> None:
         """Records the oldest launches that have ended, or with `wait` waits for them too."""
         if not self._pending or not self._collecting.acquire(blocking=wait):
             return
@@ -193,4 +203,4 @@ def stopwatch(ordinal: int) -> Stopwatch:
 
 def collect_all(wait: bool = False) -> None:
     for watch in list(_stopwatches.values()):
-        watch.collect(2 * _MAX_PENDING, wait)
+        watch.record_oldest(2 * _MAX_PENDING, wait)

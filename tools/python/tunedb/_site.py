@@ -20,15 +20,17 @@ def _dataset(given: DatasetLike) -> _structs.Dataset:
         given = Dataset(tag=given)
     elif not isinstance(given, Dataset):
         given = Dataset(given if isinstance(given, Iterable) else (operator.index(given),))
-    return _structs.Dataset(
+    struct = _structs.Dataset(
         dims=len(given.extents),
         extents=tuple(given.extents),
         tag=given.tag,
         types=",".join(given.types),
-        feature_names=_structs.texts(list(given.features)),
-        feature_values=(c_double * len(given.features))(*given.features.values()),
-        feature_count=len(given.features),
     )
+    if count := len(given.features):
+        struct.feature_names = _structs.texts(list(given.features))
+        struct.feature_values = (c_double * count)(*given.features.values())
+        struct.feature_count = count
+    return struct
 
 
 def _number(argument: object) -> float:
@@ -47,12 +49,10 @@ class Launch:
         self, dataset: DatasetLike, args: Sequence[object] = (), own: Sequence[int] | None = None
     ) -> None:
         self._dataset = _dataset(dataset)
-        self._rest = _structs.Launch(
-            args=(c_double * len(args))(*map(_number, args)),
-            arg_count=len(args),
-            has_own=own is not None,
-            own=tuple(own or ()),
-        )
+        self._rest = _structs.Launch() if own is None else _structs.Launch(has_own=1, own=(*own,))
+        if count := len(args):
+            self._rest.args = (c_double * count)(*map(_number, args))
+            self._rest.arg_count = count
 
 
 def _launch(given: DatasetLike | Launch) -> Launch:

@@ -18,10 +18,11 @@ class Struct(ctypes.Structure):
         for name, value in fields.items():
             if isinstance(value, str):
                 value = encode(value)
+            elif isinstance(value, int):
+                if not 0 <= value < 2**63:
+                    raise ValueError(f"{name} is {value}, which is negative or absurd")
             elif isinstance(value, Sequence) and not isinstance(value, bytes):
                 value = _extents(name, value)
-            elif isinstance(value, int) and not 0 <= value < 2**63:
-                raise ValueError(f"{name} is {value}, which is negative or absurd")
             setattr(self, name, value)
 
 

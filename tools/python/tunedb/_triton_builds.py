@@ -6,8 +6,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from triton.runtime import _async_compile
@@ -22,6 +21,8 @@ _MAX_WORKERS = 4
 _TURN_SECONDS = 50e-6
 # A call that takes longer than this is probably waiting for one of the compiles.
 _LONGEST_PAUSE_SECONDS = 2e-3
+# A paused compile looks this often whether it may go on. To wake it would cost the host time.
+_NAP_SECONDS = 1e-3
 
 
 class Build:
@@ -82,22 +83,17 @@ def find(
     return None
 
 
-class _Turns:
-    """Shares the interpreter's lock between the compiles and the host."""
+class _Pause:
+    """Leaves the interpreter's lock to a thread, which else waits for it after each C call."""
 
     def __init__(self) -> None:
         self._paused_until = 0.0
-        self._resumed = threading.Event()
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        """Leaves the lock to this thread, which would else wait for it after each foreign call."""
-        self._resumed.clear()
+    def __enter__(self) -> None:
         self._paused_until = time.perf_counter() + _LONGEST_PAUSE_SECONDS
-        try:
-            yield
-        finally:
-            self._resumed.set()
+
+    def __exit__(self, *_: object) -> None:
+        self._paused_until = 0.0
 
     def profiler(self) -> Callable[..., None]:
         """Returns a profiler that makes its thread give way to others."""
@@ -108,8 +104,8 @@ class _Turns:
             nonlocal turn_ends
             if clock() > turn_ends:
                 time.sleep(0)
-                if (left := self._paused_until - clock()) > 0:
-                    self._resumed.wait(left)
+                while clock() < self._paused_until:
+                    time.sleep(_NAP_SECONDS)
                 turn_ends = clock() + _TURN_SECONDS
 
         return give_way
@@ -119,7 +115,7 @@ class _Workers:
     """Threads that run builds. Unlike an executor's, they leave the waiting ones at exit."""
 
     def __init__(self) -> None:
-        self.turns = _Turns()
+        self.pause = _Pause()
         self._waiting: deque[Build] = deque()
         self._threads: set[threading.Thread] = set()
         self._lock = threading.Lock()
@@ -150,7 +146,7 @@ class _Workers:
         self.wait()  # a thread that is ended inside the compiler would abort the process
 
     def _work(self) -> None:
-        sys.setprofile(self.turns.profiler())
+        sys.setprofile(self.pause.profiler())
         try:
             with _cuda.SparingCaptures():
                 while build := self._next():

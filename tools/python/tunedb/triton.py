@@ -78,7 +78,8 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         self._recent: deque[Shape] = deque(maxlen=_RECENT_SHAPES)
         self._candidates: dict[str, Candidate] = {}  # by their parameters
         self._listed: dict[int, tuple[Any, Candidate]] = {}  # by the id of one of `configs`
-        self._all: list[Candidate] = []  # those of `configs`
+        self._configs_seen: list[Any] = []
+        self._all: list[Candidate] = []  # those of `_configs_seen`
         self._sites: dict[tuple[object, ...], Site] = {}
         self._builds: dict[tuple[int, str], _triton_builds.Build] = {}
         self._stopwatches: dict[int, _cuda.Stopwatch] = {}
@@ -96,7 +97,7 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         )
         shape = self._shapes.get(key)
         if shape is None:
-            with _triton_builds.workers.turns.paused():
+            with _triton_builds.workers.pause:
                 return self._ask_and_launch(self._add_shape(key, args, kwargs), args, kwargs)
         answer = shape.answer
         if shape.lease <= 0 or answer is None:
@@ -160,8 +161,8 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
             return shape.answer, None
         # A graph replays its launches for ever, so it gets the best, and no events.
         watch, replayed = self._stopwatches[shape.device], untimed or _cuda.is_capturing(stream)
-        if not replayed:  # a new shape's first call has enough else to do
-            watch.collect(1 if shape.answer is None else _cuda.COLLECTED_AT_ONCE)
+        if not replayed:
+            watch.collect(hurried=shape.answer is None)  # a new shape has enough else to do
         timed = not replayed and not watch.is_full()
         candidate, choice = shape.plan(find, lambda: self._borrowed(shape), timed, replayed)
         if timed and choice.source != "trial":
@@ -200,11 +201,12 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         return self._candidates.setdefault(json.dumps(params), made)
 
     def _are_listed(self, configs: Sequence[Any]) -> bool:
-        return list(map(id, configs)) == list(self._listed)
+        return list(configs) == self._configs_seen
 
     def _all_candidates(self) -> list[Candidate]:
         """Returns those of `configs`, which the host may change at any time."""
         if not self._are_listed(self.configs):
+            self._configs_seen = list(self.configs)
             self._listed = {id(c): (c, self._candidate(c)) for c in self.configs}
             self._all = list(dict.fromkeys(c for _, c in self._listed.values()))
         return self._all

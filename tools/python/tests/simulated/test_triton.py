@@ -145,6 +145,18 @@ class AutotuneTest(gpu.TestCase):
         call(tuned(configs(256, 128, 512, 2048)))
         self.assertEqual(self.sizes()[-1], 2048)
 
+    def test_learns_where_every_call_has_a_new_shape(self):
+        kernel = tuned(configs(128, 2048))
+        with mock.patch.object(
+            self.gpu, "cuEventElapsedTime", wraps=self.gpu.cuEventElapsedTime
+        ) as read:
+            for n in range(1, 11):
+                call(kernel, 4096 * n)
+            self.assertEqual(read.call_count, 0)
+            for n in range(11, 101):
+                call(kernel, 4096 * n)
+            self.assertGreater(read.call_count, 80)
+
     def test_settled_calls_are_seldom_timed(self):
         kernel = tuned(configs(128, 2048))
         self.settle(kernel, calls=2000)
