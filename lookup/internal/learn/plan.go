@@ -182,6 +182,13 @@ func (l *Learner) Postpone() (untried int) {
 		l.Marks[l.inFlight] = Open
 		l.putOff, untried = append(l.putOff[:min(len(l.putOff), maxPutOff)], l.inFlight), l.inFlight
 	}
+	if untried != None && l.awaitsCompile() {
+		l.nextPlan = l.launches + 1 // the plan's trial has come to nothing
+	}
 	l.inFlight = None
 	return untried
 }
+
+// awaitsCompile reports whether the host has put a trial off for want of its code. The
+// work-group sizes that a model vouches for need none, so their host is merely late.
+func (l *Learner) awaitsCompile() bool { return len(l.putOff) > 0 && !l.vouched }

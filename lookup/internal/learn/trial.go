@@ -21,8 +21,8 @@ const (
 	// A scenario is settled once no trial would repay 1/settledBelow of its cost,
 	// so that none is due until the launches have grown about that much.
 	settledBelow = 16
-	// A host puts a trial off while it compiles. It is then offered the next best, which
-	// may be ready, and after this many the best again.
+	// A host puts a trial off while it compiles. It is then offered the best that is built, or
+	// else the next best, which may be ready, and after this many the best again.
 	maxPutOff = 8
 	// A recheck that no expected gain asks for may cost 1/recheckShare of the launches so far.
 	recheckShare = 50
@@ -129,6 +129,7 @@ func (l *Learner) mostWorth(w *Workspace, goal Goal, best *arm, sigma float64) (
 	hope := w.hope()
 	lossLeft, mostUrgent := l.lossLeft(w, best, sigma, hope, goal.Launches), 0.0
 	candidate = None
+	ready := false // the candidate can run while the host compiles another
 	for i, mark := range l.Marks {
 		if i == best.candidate || mark > Issued && (mark != Avoided || l.launches < unprovenWait) || slices.Contains(l.putOff, i) {
 			continue
@@ -140,7 +141,8 @@ func (l *Learner) mostWorth(w *Workspace, goal Goal, best *arm, sigma float64) (
 				cost += price*(1+repeatPrice*float64(a.launches)) - firstPrice
 			}
 		}
-		if mark != Timed && compile > 0 && (goal.Built == nil || !goal.Built.Built(i)) {
+		built := mark == Timed || goal.Built != nil && goal.Built.Built(i)
+		if !built {
 			cost += compile
 		}
 		ratio := horizon * (gain + l.upset(i, best, sigma)) / cost
@@ -148,8 +150,9 @@ func (l *Learner) mostWorth(w *Workspace, goal Goal, best *arm, sigma float64) (
 			ratio = min(ratio, 1) // it has to wait
 		}
 		// Of the trials that repay, a cheap one that tells little also delays the others.
-		if urgency := ratio * cost / (cost + trialSpacing*hope); ratio > 1 && urgency > mostUrgent {
-			candidate, mostUrgent = i, urgency
+		urgency, isReady := ratio*cost/(cost+trialSpacing*hope), built && l.awaitsCompile()
+		if ratio > 1 && (isReady && !ready || isReady == ready && urgency > mostUrgent) {
+			candidate, mostUrgent, ready = i, urgency, isReady
 		}
 		worth = max(worth, ratio)
 	}
