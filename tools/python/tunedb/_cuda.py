@@ -29,9 +29,11 @@ _COLLECTED_AT_ONCE = 8
 # A hurried call records one launch, and only if more than this many wait. So a host
 # whose every call is hurried still learns.
 _HURRIED_BACKLOG = 16
-# A launch takes the host about 10 us. One that took this long was interrupted, before
-# or after the kernel began. Its timing is kept only if that is a small share of it.
-_INTERRUPTED_NS, _HARMLESS_SHARE = 50_000, 0.02
+# A launch takes the host 10 to 30 us. One that took this long was interrupted, before
+# or after the kernel began.
+_INTERRUPTED_NS = 50_000
+# A timing is kept if it can be off by no more than this time, or this share of it.
+_HARMLESS_NS, _HARMLESS_SHARE = 8_000, 0.02
 
 
 @functools.cache
@@ -101,11 +103,13 @@ class Lap:
     start: c_void_p
     end: c_void_p
     was_idle: bool  # the stream had nothing to do before it
-    host_ns: int = 0  # when the host began it, and then how long the device waited for the host
+    began_ns: int = 0  # by the host's clock
+    waited_ns: float = 0  # how long the device waited for the host
+    doubt_ns: float = 0  # by how much that may be wrong
 
     def report(self, elapsed_ns: float) -> None:
-        if self.host_ns <= max(_INTERRUPTED_NS, _HARMLESS_SHARE * elapsed_ns):
-            self.site.record(self.choice, max(elapsed_ns - self.host_ns, _SHORTEST_NS))
+        if self.doubt_ns <= max(_HARMLESS_NS, _HARMLESS_SHARE * elapsed_ns):
+            self.site.record(self.choice, max(elapsed_ns - self.waited_ns, _SHORTEST_NS))
         elif self.choice.source == "trial":  # this has the site offer it again
             self.site.insist(self.launch, self.choice.config)
 
@@ -129,22 +133,24 @@ class Stopwatch:
             lap.was_idle = driver.cuStreamQuery(handle) == 0
         if not lap.start or not lap.end or driver.cuEventRecord(lap.start, handle):
             return None
-        lap.host_ns = time.perf_counter_ns()
+        lap.began_ns = time.perf_counter_ns()
         return lap
 
-    def stop(self, lap: Lap | None) -> None:
-        """Comes just after it."""
+    def stop(self, lap: Lap | None, share_before: float = 1) -> None:
+        """Comes just after it. That share of the host's time passes before the kernel can begin."""
         if lap is None:
             return
-        driver, took = _driver(), time.perf_counter_ns() - lap.host_ns
+        driver, took = _driver(), time.perf_counter_ns() - lap.began_ns
         failed = driver.cuEventRecord(lap.end, lap.stream)
         # A device with nothing else to do passes the first event at once, and then waits
         # while the host prepares the launch. That wait is no part of the kernel's time.
         if lap.was_idle:
-            lap.host_ns = took
+            lap.waited_ns = share_before * took
+            lap.doubt_ns = took if took > _INTERRUPTED_NS else 0
         else:
             with SparingCaptures():
-                lap.host_ns = 0 if driver.cuEventQuery(lap.start) == _NOT_READY else took // 2
+                if driver.cuEventQuery(lap.start) != _NOT_READY:  # it ran out of work meanwhile
+                    lap.waited_ns = lap.doubt_ns = took / 2
         if failed:
             self._spare += lap.start, lap.end
         else:

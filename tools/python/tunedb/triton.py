@@ -27,6 +27,9 @@ from ._types import Choice, Kernel, Mode
 
 # A new shape whose answer is not compiled borrows from the nearest of this many.
 _RECENT_SHAPES = 64
+# Of the time from Triton's asking for the grid to its return, this share passes before the
+# kernel begins. With it, an H200 times a kernel alike on an idle stream and behind other work.
+_SHARE_BEFORE_KERNEL = 0.8
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]
@@ -149,7 +152,7 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         if candidate.config.pre_hook is not None:
             candidate.config.pre_hook({**self._named(args), **kwargs, **candidate.kwargs})
         kernel = self.fn.run(*args, **{**kwargs, "grid": grid_then_start}, **candidate.kwargs)
-        watch.stop(lap)
+        watch.stop(lap, _SHARE_BEFORE_KERNEL)
         return kernel
 
     def _plan(

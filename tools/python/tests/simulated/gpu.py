@@ -19,7 +19,7 @@ class Driver:
         self.device = 0
         self.now_ms = 0.0
         self.events = {}
-        self.capturing = self.busy = self.idle = False
+        self.capturing = self.busy = self.idle = self.drained = False
         self.launches = []
 
     def launch(self, what, microseconds):
@@ -56,7 +56,7 @@ class Driver:
         return 0 if self.idle else NOT_READY
 
     def cuEventQuery(self, event):
-        return NOT_READY
+        return 0 if self.drained else NOT_READY
 
     def cuEventCreate(self, event, flags):
         event._obj.value = id(event._obj)

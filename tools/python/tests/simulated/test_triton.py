@@ -157,6 +157,23 @@ class AutotuneTest(gpu.TestCase):
                 call(kernel, 4096 * n)
             self.assertGreater(read.call_count, 80)
 
+    def test_timings_leave_out_the_wait_for_the_host(self):
+        kernel = tuned(configs(128, 2048))
+
+        def recorded(host_ns):
+            with (
+                mock.patch("time.perf_counter_ns", side_effect=[0, host_ns]),
+                mock.patch.object(tunedb.Site, "record") as record,
+            ):
+                self.settle(kernel, calls=1)
+            return [round(made.args[1]) for made in record.call_args_list]
+
+        self.assertEqual(recorded(30_000), [200_000])
+        self.gpu.drained = True
+        self.assertEqual((recorded(10_000), recorded(30_000)), ([195_000], []))
+        self.gpu.idle = True
+        self.assertEqual((recorded(30_000), recorded(90_000)), ([176_000], []))
+
     def test_settled_calls_are_seldom_timed(self):
         kernel = tuned(configs(128, 2048))
         self.settle(kernel, calls=2000)
