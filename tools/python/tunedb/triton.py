@@ -28,7 +28,7 @@ from ._types import Choice, Kernel, Mode
 # A new shape whose answer is not compiled borrows from the nearest of this many.
 _RECENT_SHAPES = 64
 # Of the time from Triton's asking for the grid to its return, this share passes before the
-# kernel begins. With it, an H200 times a kernel alike on an idle stream and behind other work.
+# kernel begins. It was fitted on an H200, to kernels under 60 us on idle and busy streams.
 _SHARE_BEFORE_KERNEL = 0.8
 
 Arguments = tuple[Any, ...]
