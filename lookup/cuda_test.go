@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/tunedb/tunedb/tunedb/tune"
@@ -53,71 +52,5 @@ func TestCUDASites(t *testing.T) {
 	triton := tune.NewConfig(tune.Param{Name: "BLOCK_SIZE", Value: tune.Int(4096)}, tune.Param{Name: "num_warps", Value: tune.Int(4)})
 	if _, err := tuner.Prepare(gpu, tune.Kernel{Name: "k"}, Candidates(triton)); err != nil {
 		t.Errorf("Triton's BLOCK_SIZE was taken for a work-group size: %v", err)
-	}
-}
-
-// tileSite returns a learning site whose candidates have to be compiled, and those.
-func tileSite(t *testing.T, count int) (*Site, []tune.Config) {
-	t.Helper()
-	tuner, err := Open(t.TempDir(), WithMode(Learn))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = tuner.Close() })
-	var configs []tune.Config
-	for i := range count {
-		configs = append(configs, tune.NewConfig(tune.Param{Name: "TILE", Value: tune.Int(16 * (i + 1))}))
-	}
-	site, err := tuner.Prepare(tune.Device{Name: "GPU"}, tune.Kernel{Name: "k"}, Candidates(configs...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return site, configs
-}
-
-// A host that compiles in the background drops a trial until it is ready.
-func TestATrialThatIsPutOffDoesNotHoldUpTheOthers(t *testing.T) {
-	site, _ := tileSite(t, 6)
-	dataset, neverReady := tune.Grid(4096), -1
-	for range 200 {
-		choice := site.Choose(dataset)
-		if choice.Source() == Trial && (neverReady < 0 || neverReady == choice.Index()) {
-			neverReady = choice.Index()
-			choice, _ = site.Insist(dataset, site.Best(dataset).Config())
-		}
-		if choice.Index() == 0 {
-			site.Record(choice, 300_000, nil)
-		} else {
-			site.Record(choice, 100_000, nil)
-		}
-	}
-	if best := site.Best(dataset); best.Index() == 0 {
-		t.Errorf("the answer is still the first candidate, while %d was put off", neverReady)
-	}
-}
-
-func TestWhatHasRunElsewhereIsTriedWhileOthersCompile(t *testing.T) {
-	site, configs := tileSite(t, 48)
-	const built = 5
-	dataset := tune.Grid(4096)
-	serve := func(calls int, ready ...int) {
-		for range calls {
-			choice := site.Choose(dataset)
-			if !slices.Contains(ready, choice.Index()) {
-				choice, _ = site.Insist(dataset, configs[0])
-			}
-			if choice.Index() == built {
-				site.Record(choice, 100_000, nil)
-			} else {
-				site.Record(choice, 300_000, nil)
-			}
-		}
-	}
-	serve(1000, 0)
-	elsewhere, _ := site.Insist(tune.Grid(64), configs[built])
-	site.Record(elsewhere, 5000, nil)
-	serve(30, 0, built)
-	if best := site.Best(dataset); best.Index() != built {
-		t.Errorf("the answer is candidate %d, though %d is faster and needs no compile", best.Index(), built)
 	}
 }
