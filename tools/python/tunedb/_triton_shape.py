@@ -10,7 +10,8 @@ from triton.runtime.errors import OutOfResources, PTXASError
 
 from . import _hosting
 from ._site import Launch, Site
-from ._triton_builds import Build, workers
+from ._triton_builds import Build
+from ._triton_workers import workers
 from ._types import Choice, Config, Dataset
 
 # The errors with which triton.autotune, too, passes over a configuration.
@@ -80,12 +81,15 @@ class Shape:
                     may_try, put_off = False, True
                     continue
                 # A frozen host expects the very answer that was stored for it.
-                expected = choice.source in ("measured", "pinned") and not site.time_one_in(choice)
+                learns = site.time_one_in(choice) > 0
+                expected = choice.source in ("measured", "pinned") and not learns
                 ready = None if must_be_best or expected else self._ready(others(), find)
                 if ready is not None:
                     workers.add(build, urgent=True)
                     self.answer = ready
                     return ready, site.insist(self.launch, ready.params)
+                if learns:  # helpers can start while the host waits anyway
+                    workers.expect(len(self.allowed) - 1, like=build)
                 self._finish(wanted, build)
             if build is None or build.error is None:
                 best = site.best(self.launch) if choice.source == "trial" else choice

@@ -22,6 +22,7 @@ from ._library import Error
 from ._site import Launch, Site
 from ._triton_keys import dataset_of, params_of
 from ._triton_shape import Candidate, Shape
+from ._triton_workers import workers
 from ._tuner import Tuner
 from ._types import Choice, Kernel, Mode
 
@@ -59,7 +60,7 @@ def autotune(
 
 def finish() -> None:
     """Waits for the compiles and the timed launches that are under way, and records the latter."""
-    _triton_builds.workers.wait()
+    workers.wait()
     _cuda.collect_all(wait=True)
 
 
@@ -100,7 +101,7 @@ class Autotuner(autotuner.Autotuner):  # type: ignore[misc]
         )
         shape = self._shapes.get(key)
         if shape is None:
-            with _triton_builds.workers.pause:
+            with workers.pause:
                 return self._ask_and_launch(self._add_shape(key, args, kwargs), args, kwargs)
         answer = shape.answer
         if shape.lease <= 0 or answer is None:

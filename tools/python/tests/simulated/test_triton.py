@@ -17,7 +17,7 @@ from triton.backends.compiler import GPUTarget
 from triton.runtime.errors import OutOfResources
 
 import tunedb.triton
-from tunedb import _triton_builds
+from tunedb import _triton_builds, _triton_workers
 
 
 class Tensor:
@@ -124,10 +124,12 @@ class AutotuneTest(gpu.TestCase):
             return seen
 
         self.addCleanup(ended.set)
-        _triton_builds.workers.add(_triton_builds.Build(0, endless_compile, print), urgent=True)
+        _triton_workers.workers.add(
+            _triton_builds.Build(0, "", endless_compile, print), urgent=True
+        )
         while not steps_in_a_while():
             pass
-        with mock.patch.object(_triton_builds, "_LONGEST_PAUSE_SECONDS", 60):
+        with mock.patch.object(_triton_workers, "_LONGEST_PAUSE_SECONDS", 60):
             self.assertEqual(call_and_watch(8192)[-1], 0)
         self.assertGreater(sum(call_and_watch(16384)[1:]), 0)
 
