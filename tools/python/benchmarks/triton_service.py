@@ -1,7 +1,7 @@
 """Compares tunedb.triton.autotune with triton.autotune on a service's matrix products.
 
 Each runs in a new process with empty caches: 5,000 calls on 28 shapes drawn at random,
-with 48 configurations. It takes about three minutes, nearly all of it triton.autotune's.
+with 48 configurations. It takes about four minutes, nearly all of it triton.autotune's.
 """
 
 import argparse
