@@ -47,7 +47,7 @@ def request(make: Callable[[], Any]) -> bytes | None:
     if knobs.compilation.always_compile or knobs.runtime.add_stages_inspection_hook:
         return None
     try:
-        return pickle.dumps((os.getcwd(), dict(os.environ), pack(_job(make))))
+        return pickle.dumps((pack(_job(make)), dict(os.environ), os.getcwd()))
     except Exception:  # pickling raises whatever the values do
         return None
 
@@ -105,7 +105,7 @@ def serve() -> None:
     os.nice(_NICENESS)
     triton_key()  # the slow part of a first compile
     while True:
-        directory, environment, job = pickle.load(sys.stdin.buffer)
+        job, environment, directory = pickle.load(sys.stdin.buffer)
         os.environ.clear()
         os.environ.update(environment)
         with contextlib.suppress(Exception):

@@ -27,6 +27,7 @@ class Candidate:
     config: Any
     kwargs: dict[str, Any]
     params: Config
+    awaited: Build | None = None  # the latest that a trial was put off for, in any shape
 
 
 # Returns the build that a candidate needs for the call at hand, or None.
@@ -74,10 +75,14 @@ class Shape:
             wanted = self.candidates[choice.index or 0]
             if wanted in failed:  # the site knows of nothing else
                 break
-            build = self._build(wanted, find)
+            # A trial can wait for another shape's build, which is far cheaper than finding its own.
+            build = wanted.awaited if choice.source == "trial" else None
+            if build is None or build.done:
+                build = self._build(wanted, find)
             if build is not None and not build.done:
                 if choice.source == "trial":
                     workers.add(build, urgent=False)
+                    wanted.awaited = build
                     may_try, put_off = False, True
                     continue
                 # A frozen host expects the very answer that was stored for it.

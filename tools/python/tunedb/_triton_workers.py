@@ -143,6 +143,8 @@ class _Workers:
     def _run(self, build: Build, helper: Helper) -> None:
         with self.pause.turn():
             wanted = not build.done and not is_cached(build.key, build.make)
+        # Packing is the longest step that keeps the interpreter's lock, so it begins a turn.
+        with self.pause.turn():
             job = request(build.make) if wanted else None
         if job is not None:
             helper.compile(job)

@@ -159,6 +159,20 @@ class AutotuneTest(gpu.TestCase):
                 call(kernel, 4096 * n)
             self.assertGreater(read.call_count, 80)
 
+    def test_shapes_wait_for_one_build_without_each_looking_for_it(self):
+        kernel, shapes = tuned(configs(128, 2048), mode="search"), [4096, 8192, 16384]
+        with (
+            mock.patch.object(_triton_workers.workers, "add") as add,
+            mock.patch.object(_triton_builds, "find", wraps=_triton_builds.find) as find,
+        ):
+            for n in shapes * 10:
+                call(kernel, n)
+        self.assertEqual((find.call_count, set(self.sizes())), (len(shapes) + 1, {128}))
+        add.call_args.args[0].run()
+        for n in shapes * 10:
+            call(kernel, n)
+        self.assertEqual(self.sizes()[-3:], [2048] * 3)
+
     def test_timings_leave_out_the_wait_for_the_host(self):
         kernel = tuned(configs(128, 2048))
 
