@@ -11,9 +11,10 @@ class Build:
     """One configuration's compile, for one device and one specialization of the arguments."""
 
     def __init__(
-        self, device: int, key: str, make: Callable[[], Any], keep: Callable[[Any], None]
+        self, device: int, key: str | None, make: Callable[[], Any], keep: Callable[[Any], None]
     ) -> None:
-        self.device, self.key, self.make = device, key, make
+        self.device, self.make = device, make
+        self.key = key  # in Triton's cache, or None if the kernel only needs loading
         self.error: Exception | None = None
         self.done = False
         self.queued = False
@@ -62,6 +63,6 @@ def find(
         _async_compile.active_mode.reset(token)
     if kernel is not None and kernel.module is None:  # compiled by others, and perhaps too large
         return builds.setdefault(
-            (device, kernel.hash), Build(device, kernel.hash, lambda: kernel, lambda _: None)
+            (device, kernel.hash), Build(device, None, lambda: kernel, lambda _: None)
         )
     return None

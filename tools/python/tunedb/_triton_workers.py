@@ -72,6 +72,10 @@ class _Pause:
             time.sleep(_NAP_SECONDS)
 
 
+def _is_compiled(build: Build) -> bool:
+    return build.done or build.key is None or is_cached(build.key, build.make)
+
+
 class _Workers:
     """Threads that run builds. Unlike an executor's, they leave the waiting ones at exit."""
 
@@ -98,7 +102,7 @@ class _Workers:
 
     def expect(self, count: int, like: Build) -> None:
         """Starts helpers for that many builds, unless Triton's cache probably has them."""
-        if not like.done and not is_cached(like.key, like.make):
+        if not _is_compiled(like):
             with self._lock:
                 while len(self._helpers) < min(count, self._most):
                     self._start(with_helper=True)
@@ -133,16 +137,15 @@ class _Workers:
             if start_helper:
                 helper.start()
             while build := self._next():
-                try:
+                with contextlib.suppress(Exception):  # a lost device is the host's to find
                     self._run(build, helper)
-                finally:
-                    with self._lock:
-                        self._unfinished -= 1
-                        self._finished.notify_all()
+                with self._lock:
+                    self._unfinished -= 1
+                    self._finished.notify_all()
 
     def _run(self, build: Build, helper: Helper) -> None:
         with self.pause.turn():
-            wanted = not build.done and not is_cached(build.key, build.make)
+            wanted = not _is_compiled(build)
         # Packing is the longest step that keeps the interpreter's lock, so it begins a turn.
         with self.pause.turn():
             job = request(build.make) if wanted else None
@@ -153,7 +156,7 @@ class _Workers:
         with _cuda.SparingCaptures():
             with self.pause.turn():
                 driver.active.set_current_device(build.device)
-                if is_cached(build.key, build.make):
+                if _is_compiled(build):
                     build.run()
             if not build.done:
                 with self.pause.giving_way():
