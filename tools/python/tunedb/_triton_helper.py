@@ -33,8 +33,15 @@ def _job(make: Callable[[], Any]) -> SimpleNamespace:
     return SimpleNamespace(**inspect.getclosurevars(make).nonlocals)
 
 
+def may_help() -> bool:
+    """Says whether Triton's settings let the host use what another process has compiled."""
+    return not knobs.compilation.always_compile and not knobs.runtime.add_stages_inspection_hook
+
+
 def is_cached(key: str, make: Callable[[], Any]) -> bool:
     """Says whether Triton's cache has what `make`, its compile with that key, will look for."""
+    if knobs.compilation.always_compile:  # it will look for nothing
+        return False
     try:
         cache = get_cache_manager(hashlib.sha256(key.encode()).hexdigest())
         return bool(cache.get_group(f"{_job(make).src.name[:_LONGEST_NAME]}.json"))
@@ -44,7 +51,7 @@ def is_cached(key: str, make: Callable[[], Any]) -> bool:
 
 def request(make: Callable[[], Any]) -> bytes | None:
     """Returns what a helper needs for a compile, or None if only the host can do it."""
-    if knobs.compilation.always_compile or knobs.runtime.add_stages_inspection_hook:
+    if not may_help():
         return None
     try:
         return pickle.dumps((pack(_job(make)), dict(os.environ), os.getcwd()))

@@ -13,7 +13,7 @@ from triton.runtime.driver import driver
 
 from . import _cuda
 from ._triton_builds import Build
-from ._triton_helper import Helper, is_cached, request
+from ._triton_helper import Helper, is_cached, may_help, request
 
 # Each worker is a thread and a helper process.
 _MAX_WORKERS = 4
@@ -102,7 +102,7 @@ class _Workers:
 
     def expect(self, count: int, like: Build) -> None:
         """Starts helpers for that many builds, unless Triton's cache probably has them."""
-        if not _is_compiled(like):
+        if may_help() and not _is_compiled(like):
             with self._lock:
                 while len(self._helpers) < min(count, self._most):
                     self._start(with_helper=True)

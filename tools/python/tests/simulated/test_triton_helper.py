@@ -16,7 +16,7 @@ from test_triton import Tensor, TritonDriver, call, configs, tuned
 from triton.compiler import ASTSource
 
 import tunedb.triton
-from tunedb import _triton_builds, _triton_helper
+from tunedb import _triton_builds, _triton_helper, _triton_workers
 
 SCALE = tl.constexpr(3)
 i = Tensor()  # which no helper could receive, and which the kernels' own `i` hides
@@ -132,6 +132,19 @@ class HelperTest(gpu.TestCase):
             self.assertIsNone(_triton_helper.request(build.make))
             build.run()
             self.assertIsNone(build.error)
+
+    def test_compile_that_ignores_the_cache_gives_way_and_starts_no_helper(self):
+        build = self.build(kernel_with_dependencies(), tl.float32, scaled)
+        workers = _triton_workers._Workers()
+        self.addCleanup(workers.stop)
+        os.environ["TRITON_ALWAYS_COMPILE"] = "1"
+        workers.expect(1, like=build)
+        self.assertEqual(workers._helpers, {})
+        build.make()  # fills the cache
+        with mock.patch.object(workers.pause, "giving_way", wraps=workers.pause.giving_way) as way:
+            workers.add(build, urgent=False)
+            workers.wait()
+        self.assertEqual((way.call_count, self.compiled_here.call_count), (1, 2))
 
     def test_killed_helper_is_replaced(self):
         build = self.build(kernel_with_dependencies(), tl.float32, scaled)
